@@ -5,16 +5,11 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from kaldi_accom.corpus.covariates import is_number
-from kaldi_accom.corpus.row import Problem, Row, group_by, problem, quoted
+from kaldi_accom.corpus.row import Problem, Row, group_by, natural_order, problem, quoted  # noqa: F401
 from kaldi_accom.corpus.shadowing_rows import shadowing_problems
 from kaldi_accom.corpus.tracks import POSTTEST, PRETEST, REFERENCE
 
 MOST_GROUPS = 12  # a covariate with more values is taken for numbers or remarks
-
-
-def natural_order(text: str) -> list[str | int]:
-    """A sort key under which 10 follows 9."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split("([0-9]+)", text))]
 
 
 def design_problems(rows: Sequence[Row], study: str) -> Iterator[Problem]:

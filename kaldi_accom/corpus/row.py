@@ -1,5 +1,6 @@
 """A row of the sheet, what its files turned out to hold, and a problem with some rows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -84,6 +85,11 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
     for item in items:
         groups[key(item)].append(item)
     return dict(groups)
+
+
+def natural_order(text: str) -> list[str | int]:
+    """A sort key under which 10 follows 9."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split("([0-9]+)", text))]
 
 
 def name_rows(sheet: Path, numbers: Iterable[int]) -> str:

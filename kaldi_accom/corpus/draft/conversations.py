@@ -8,12 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from kaldi_accom.corpus.attribution import TRANSCRIPTS
-from kaldi_accom.corpus.design import natural_order
 from kaldi_accom.corpus.draft import microphones
 from kaldi_accom.corpus.draft.files import Holdings
 from kaldi_accom.corpus.draft.paths import Cells
 from kaldi_accom.corpus.levels import Sources, channel_list
-from kaldi_accom.corpus.row import group_by
+from kaldi_accom.corpus.row import group_by, natural_order
 from kaldi_accom.corpus.segments import sort_labels
 from kaldi_accom.corpus.tier_names import PHONE_LAYERS, speakers_tiers, word_tiers
 from kaldi_accom.corpus.tracks import POSTTEST, PRETEST

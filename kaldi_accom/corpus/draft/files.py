@@ -9,8 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kaldi_accom.corpus import annotations
-from kaldi_accom.corpus.design import natural_order
-from kaldi_accom.corpus.row import group_by
+from kaldi_accom.corpus.row import group_by, natural_order
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats import audio as audio_formats
 from kaldi_accom.formats.tiers import Tier

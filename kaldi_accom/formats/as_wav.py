@@ -5,13 +5,10 @@ lhotse's manifests name this command for recordings that lhotse cannot read, or 
 
 import shlex
 import sys
-import wave
 from pathlib import Path
 
-import numpy as np
-
 from kaldi_accom.errors import InputError
-from kaldi_accom.formats.audio import audio_info, read_blocks
+from kaldi_accom.formats.audio import audio_info, read_blocks, write_wav
 from kaldi_accom.formats.media import is_media
 from kaldi_accom.formats.mp3 import praat_lead
 from kaldi_accom.formats.sound_files import HEADER, start_of_understated_audio
@@ -38,16 +35,8 @@ def file_in_command(command: str) -> Path | None:
     return Path(words[3]) if len(words) == 4 and words[1:3] == _MODULE else None
 
 
-def _write(path: str) -> None:
-    info = audio_info(path)
-    with wave.open(sys.stdout.buffer, "wb") as wav:
-        wav.setparams((info.channels, 2, info.sample_rate, info.n_samples, "NONE", ""))
-        for block in read_blocks(path):
-            wav.writeframesraw(np.rint(block).clip(-32768, 32767).astype(np.int16).tobytes())
-
-
 if __name__ == "__main__":
     try:
-        _write(sys.argv[1])
+        write_wav(sys.stdout.buffer, audio_info(sys.argv[1]), read_blocks(sys.argv[1]))
     except InputError as error:
         sys.exit(str(error))

@@ -1,17 +1,18 @@
 """Audio files as blocks of samples on the 16-bit scale."""
 
+import wave
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO
 
 import numpy as np
 import soxr
 
 from kaldi_accom.errors import InputError
-from kaldi_accom.formats.media import creation_time, is_media, open_media
-from kaldi_accom.formats.sound_files import HEADER, open_sound_file
+from kaldi_accom.formats.media import MediaDecoder, creation_time, is_media, open_media
+from kaldi_accom.formats.sound_files import HEADER, SoundDecoder, open_sound_file
 
 # Every kind that is read. Of two files with one stem, `init` takes the kind that comes first.
 SUFFIXES = (
@@ -22,6 +23,7 @@ SUFFIXES = (
 BLOCK = 1 << 18  # samples of each channel
 # Some programs save floats on the 16-bit scale, 2**15 times too large. Far beyond that, powers overflow.
 _LOUDEST = 32768 * 2.0**17
+Decoder = SoundDecoder | MediaDecoder
 
 
 @dataclass(frozen=True)
@@ -33,17 +35,6 @@ class AudioInfo:
     @property
     def seconds(self) -> float:
         return self.n_samples / self.sample_rate
-
-
-class Decoder(Protocol):
-    sample_rate: int
-    channels: int
-
-    def length(self) -> int:
-        """The number of samples in each channel, which may take a pass over the file."""
-
-    def read(self, first: int, count: int) -> np.ndarray:
-        """(count, channels) samples, or fewer where the audio ends."""
 
 
 def audio_info(path: Path | str) -> AudioInfo:
@@ -68,7 +59,7 @@ def read_blocks(
 ) -> Iterator[np.ndarray]:
     """(n, channels) blocks from `start` to `end` seconds: int16 where that is exact, or else float32."""
     with _open(path) as decoder:
-        blocks = _native_blocks(decoder, start, end, path)
+        blocks = _native_blocks(decoder, start, end)
         if sample_rate is None or sample_rate == decoder.sample_rate:
             yield from blocks
             return
@@ -89,23 +80,31 @@ def read_excerpts(path: Path | str, spans: Iterable[tuple[float, float]]) -> Ite
     """An (n, channels) array at the file's own rate for each (start, end), opening the file once."""
     with _open(path) as decoder:
         for start, end in spans:
-            yield np.concatenate(list(_native_blocks(decoder, start, end, path)))
+            yield np.concatenate(list(_native_blocks(decoder, start, end)))
 
 
-def _native_blocks(
-    decoder: Decoder, start: float, end: float | None, path: Path | str
-) -> Iterator[np.ndarray]:
+def as_int16(samples: np.ndarray) -> np.ndarray:
+    return samples if samples.dtype == np.int16 else np.rint(samples).clip(-32768, 32767).astype(np.int16)
+
+
+def write_wav(file: BinaryIO | str, info: AudioInfo, blocks: Iterable[np.ndarray]) -> None:
+    """16-bit, from (n, channels) blocks. Unlike soundfile, this can fill a pipe, and waits for no disk."""
+    with wave.open(file, "wb") as wav:
+        wav.setparams((info.channels, 2, info.sample_rate, info.n_samples, "NONE", ""))
+        for block in blocks:
+            wav.writeframesraw(as_int16(block).tobytes())
+
+
+def _native_blocks(decoder: Decoder, start: float, end: float | None) -> Iterator[np.ndarray]:
     """An empty span is one empty block."""
     first = max(0, round(start * decoder.sample_rate))
     stop = 1 << 62 if end is None else max(first, round(end * decoder.sample_rate))
     for at in range(first, max(stop, first + 1), BLOCK):
         block = decoder.read(at, min(BLOCK, stop - at))
-        if (
-            block.dtype != np.int16
-            and not -_LOUDEST < block.min(initial=0) <= block.max(initial=0) < _LOUDEST
-        ):
+        peak = 0 if block.dtype == np.int16 else max(-block.min(initial=0), block.max(initial=0))
+        if not peak < _LOUDEST:
             raise InputError(
-                f"{path} has samples that are not numbers, or are far too large to be sound. "
+                f"{decoder.path} has samples that are not numbers, or are far too large to be sound. "
                 "Export it again from the original."
             )
         if len(block) or at == first:

@@ -3,20 +3,18 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-import numpy as np
-
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.text import read_bytes
 from kaldi_accom.formats.tiers import Tier, marked_regions
 
 Times = tuple[float, float]
+_UNTIMED = (math.nan, math.nan)
 _SOUNDS = (".wav", ".flac", ".aif", ".aiff", ".mp3", ".m4a", ".ogg")
 
 
@@ -26,14 +24,18 @@ def read_elan(path: Path, audio: Path = Path()) -> list[Tier]:
         document = ElementTree.fromstring(read_bytes(path))
         if document.tag != "ANNOTATION_DOCUMENT":
             raise ValueError(document.tag)
-        origin = _origin([each.attrib for each in document.iterfind("HEADER/MEDIA_DESCRIPTOR")], path, audio)
-        times = _times(document)
-        tiers = [_tier(element, times, origin) for element in document.iterfind("TIER")]
+        origin = _origin(_attributes(document, "HEADER/MEDIA_DESCRIPTOR"), path, audio)
+        times = _times(document, origin)
+        tiers = [_tier(element, times) for element in document.iterfind("TIER")]
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(
             f"{path} is damaged, or is not an ELAN file ({error}). Open it in ELAN and save it."
         ) from error
     return [tier for tier in tiers if tier.labels or tier.name != "default"]
+
+
+def _attributes(parent: ElementTree.Element, where: str) -> list[dict[str, str]]:
+    return [element.attrib for element in parent.iterfind(where)]
 
 
 def _origin(media: Sequence[Mapping[str, str]], path: Path, audio: Path) -> float:
@@ -64,25 +66,19 @@ def _parts(place: str) -> list[str]:
     return normalize("NFC", place).casefold().replace("\\", "/").split("/")
 
 
-def _times(document: ElementTree.Element) -> dict[str, Times]:
+def _times(document: ElementTree.Element, origin: float) -> dict[str, Times]:
     """An annotation on a dependent tier has its parent's times, unless it shares that parent with others."""
     slots = {
-        slot.attrib["TIME_SLOT_ID"]: float(slot.get("TIME_VALUE", "nan"))
+        slot.attrib["TIME_SLOT_ID"]: (float(slot.get("TIME_VALUE", "nan")) + origin) / 1000
         for slot in document.iterfind("TIME_ORDER/TIME_SLOT")
     }
     times = {
-        each.attrib["ANNOTATION_ID"]: (
-            slots[each.attrib["TIME_SLOT_REF1"]],
-            slots[each.attrib["TIME_SLOT_REF2"]],
-        )
-        for each in document.iter("ALIGNABLE_ANNOTATION")
+        each["ANNOTATION_ID"]: (slots[each["TIME_SLOT_REF1"]], slots[each["TIME_SLOT_REF2"]])
+        for each in _attributes(document, ".//ALIGNABLE_ANNOTATION")
     }
     parents: dict[str, str] = {}
     for tier in document.iterfind("TIER"):
-        own = {
-            each.attrib["ANNOTATION_ID"]: each.attrib["ANNOTATION_REF"]
-            for each in tier.iter("REF_ANNOTATION")
-        }
+        own = {ref["ANNOTATION_ID"]: ref["ANNOTATION_REF"] for ref in _attributes(tier, ".//REF_ANNOTATION")}
         children = Counter(own.values())
         parents |= {key: parent for key, parent in own.items() if children[parent] == 1}
     for key in list(parents):
@@ -90,16 +86,15 @@ def _times(document: ElementTree.Element) -> dict[str, Times]:
         while key in parents:  # each is visited once, so a circle of references ends
             line.append(key)
             key = parents.pop(key)
-        times |= dict.fromkeys(line, times.get(key, (math.nan, math.nan)))
+        times |= dict.fromkeys(line, times.get(key, _UNTIMED))
     return times
 
 
-def _tier(element: ElementTree.Element, times: Mapping[str, Times], origin: float) -> Tier:
-    annotations = element.findall("ANNOTATION/*")
-    labels = [each.findtext("ANNOTATION_VALUE", "") for each in annotations]
-    spans = [times.get(each.attrib["ANNOTATION_ID"], (math.nan, math.nan)) for each in annotations]
-    start, end = (np.array(spans, float).reshape(-1, 2).T + origin) / 1000
-    tier = Tier(element.attrib["TIER_ID"], labels, start, end)
+def _tier(element: ElementTree.Element, times: Mapping[str, Times]) -> Tier:
+    intervals = [
+        (*times.get(each.attrib["ANNOTATION_ID"], _UNTIMED), each.findtext("ANNOTATION_VALUE", ""))
+        for each in element.iterfind("ANNOTATION/*")
+    ]
     if element.get("PARENT_REF"):
-        return tier
-    return marked_regions(replace(tier, alias=element.get("PARTICIPANT", "")))
+        return Tier.of(element.attrib["TIER_ID"], intervals)
+    return marked_regions(Tier.of(element.attrib["TIER_ID"], intervals, alias=element.get("PARTICIPANT", "")))

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.text import read_text
 from kaldi_accom.formats.tiers import Said, Tier, speakers_layers
@@ -40,10 +38,8 @@ def _tiers(tiers: Any) -> list[Tier]:
     named = tiers.items() if isinstance(tiers, dict) else [(tier["name"], tier) for tier in tiers]
     found = []
     for name, tier in named:
-        entries = tier["entries"]
-        start, end = (np.array([float(entry[column]) for entry in entries]) for column in (0, -2))
-        points = any(len(entry) == 2 for entry in entries)
-        found.append(Tier(str(name), [str(entry[-1]) for entry in entries], start, end, points))
+        intervals = [(float(entry[0]), float(entry[-2]), str(entry[-1])) for entry in tier["entries"]]
+        found.append(Tier.of(str(name), intervals, points=any(len(entry) == 2 for entry in tier["entries"])))
     return found
 
 
@@ -77,6 +73,5 @@ def _item(item: Any, layer: str, speaker: str) -> Said:
     text = item["word"] if "word" in item else item["text"]
     text = "" if text is None else str(text).strip()
     start, end = (math.nan if time is None else float(time) for time in (start, end))
-    return Said(
-        speaker if item.get("speaker") is None else str(item["speaker"]).strip(), layer, text, start, end
-    )
+    speaker = speaker if item.get("speaker") is None else str(item["speaker"]).strip()
+    return Said(speaker, layer, text, start, end)

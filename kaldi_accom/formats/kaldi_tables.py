@@ -11,7 +11,7 @@ import numpy as np
 
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.ark import read_matrix
-from kaldi_accom.formats.text import read_text
+from kaldi_accom.formats.text import read_lines
 
 _PLACE = re.compile(r"(.*?)(?::([0-9]{1,18}))?(?:\[([0-9:,]*)\])?", re.DOTALL)
 _RANGE = re.compile(r"([0-9]{1,9}):([0-9]{1,9})")
@@ -28,7 +28,7 @@ class Line:
 def read_kaldi_table(path: Path) -> dict[str, Line]:
     """In the file's order, which need not be sorted."""
     table: dict[str, Line] = {}
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path)), 1):
+    for number, line in enumerate(read_lines(path), 1):
         if "\0" in line:
             raise InputError(f"{path}, line {number} is not text. Save the file as UTF-8.")
         if not line.strip():

@@ -26,6 +26,9 @@ _UNIT = re.compile(
     r"([ _]?time)?(([ _]| - | ?[(\[])"
     r"(s|secs?|seconds|ss\.msec|hh:mm:ss\.ms|(?P<ms>ms|msec|milliseconds))[)\]]?)?$"
 )
+# A backslash starts the range of frequencies of Audacity's label, and ELAN may name its media first.
+_NO_LABEL = ("\\", '"#file:', "#file:")
+_NO_TIER = re.compile("(begin time|end time|duration) - |file( path)?$")
 _NO_TIME = {"", "na", "n/a", "nan", "none", "null"}
 _TIME = re.compile(r"-?(\d+:){0,2}\d+([.,]\d+)?([eE][-+]?\d+)?")
 
@@ -38,13 +41,8 @@ def read_label_table(path: Path) -> list[Tier]:
     names = _meanings(table.columns)
     tiers = _with_unattributed(group_tiers(_entries(table, names, path)))
     if names["start"] == "tmin":
-        return [
-            replace(tier, points=np.array_equal(tier.start, tier.end), praat_length=math.nan)
-            for tier in tiers
-        ]
-    if [names.get(key) for key in ("start", "end", "word")] == ["start", "end", "text"] and _is_whispers(
-        tiers
-    ):
+        return [replace(t, points=np.array_equal(t.start, t.end), praat_length=math.nan) for t in tiers]
+    if _is_whispers(names, tiers):
         return [replace(tier, start=tier.start / 1000, end=tier.end / 1000) for tier in tiers]
     return tiers
 
@@ -72,12 +70,7 @@ def _entries(table: Spreadsheet, names: Mapping[str, str], path: Path) -> Iterat
         column: 1000 if (unit := _UNIT.search(column)) and unit["ms"] else 1
         for column in (names["start"], last)
     }
-    # ELAN can give each tier a column.
-    tiers = [
-        name
-        for name in table.columns
-        if not re.match("(begin time|end time|duration) - |file( path)?$", name)
-    ]
+    tiers = [name for name in table.columns if not _NO_TIER.match(name)]  # ELAN can give each tier a column
     for line, cells in table.records(path, problems):
         recording, tier, word = (cells.get(names.get(key, "\0"), "") for key in ("recording", "tier", "word"))
         start, end = (
@@ -98,8 +91,10 @@ def _entries(table: Spreadsheet, names: Mapping[str, str], path: Path) -> Iterat
         raise InputError(problems[0])
 
 
-def _is_whispers(tiers: Sequence[Tier]) -> bool:
+def _is_whispers(names: Mapping[str, str], tiers: Sequence[Tier]) -> bool:
     """Whisper writes whole milliseconds. Nobody's labels last whole seconds, and a minute each."""
+    if [names.get(key) for key in ("start", "end", "word")] != ["start", "end", "text"]:
+        return False
     spans = np.hstack([np.empty((2, 0)), *([tier.start, tier.end] for tier in tiers)])
     spans = spans[:, np.isfinite(spans).all(axis=0)]
     return bool(spans.size and (spans % 1 == 0).all() and np.median(spans[1] - spans[0]) >= 60)
@@ -107,12 +102,7 @@ def _is_whispers(tiers: Sequence[Tier]) -> bool:
 
 def _read_without_header(path: Path) -> list[Tier]:
     lines = [] if path.suffix.lower() == ".xlsx" else read_lines(path)
-    # A backslash starts the range of frequencies of Audacity's label, and ELAN may name its media first.
-    rows = [
-        (n, line)
-        for n, line in enumerate(lines, 1)
-        if line.strip() and not line.startswith(("\\", '"#file:', "#file:"))
-    ]
+    rows = [(n, line) for n, line in enumerate(lines, 1) if line.strip() and not line.startswith(_NO_LABEL)]
     if rows and sum(bool(_TIME.fullmatch(field)) for field in rows[0][1].split()[:2]) == 2:
         tiers = group_tiers(_audacity_entry(line, path, number) for number, line in rows)
         return [marked_regions(tier) for tier in _with_unattributed(tiers)]

@@ -122,11 +122,11 @@ class _Track:
         self.reached, self.pieces = 0, self._pieces(self.container.demux(self.stream))
 
 
-class _MediaDecoder:
+class MediaDecoder:
     """The channels of several tracks, as a camera or a screen recorder keeps them, are numbered through."""
 
     def __init__(self, tracks: list[_Track]) -> None:
-        self.tracks = tracks
+        self.tracks, self.path = tracks, tracks[0].path
         self.sample_rate, self.channels = tracks[0].sample_rate, sum(track.channels for track in tracks)
 
     def length(self) -> int:
@@ -141,7 +141,7 @@ class _MediaDecoder:
 
 
 @contextmanager
-def open_media(path: Path) -> Iterator[_MediaDecoder]:
+def open_media(path: Path) -> Iterator[MediaDecoder]:
     require("media")
     import av
 
@@ -158,7 +158,7 @@ def open_media(path: Path) -> Iterator[_MediaDecoder]:
             tracks = [_Track(path, container, streams[0].index)]
             tracks += [_Track(path, _container(path), each.index) for each in streams[1:]]
             stack.callback(lambda: [track.container.close() for track in tracks])
-            yield _MediaDecoder(tracks)
+            yield MediaDecoder(tracks)
     except av.FFmpegError as error:
         raise cut_short(path, f'FFmpeg says "{error.strerror}"') from error
 
@@ -185,11 +185,8 @@ def _index(path: Path, number: int, version: object) -> _Index:
         track = _Track(path, container, number)
         packets, reached = [], [0]
         for _, _, packet in track.pieces:
-            if (
-                packet is not None
-                and packet.pts is not None
-                and track.reached > reached[-1] + track.sample_rate
-            ):
+            due = track.reached > reached[-1] + track.sample_rate
+            if due and packet is not None and packet.pts is not None:
                 packets.append((packet.pts, packet.pos))
                 reached.append(track.reached)
         if track.reached / track.sample_rate < _stated_seconds(container, track.stream) - 1:

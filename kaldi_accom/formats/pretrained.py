@@ -37,9 +37,8 @@ def _download(name: str, option: str) -> Path:
     wanted = ["*.json", "*.txt", "model.safetensors", "model-*.safetensors"]
     try:
         with suppress(OSError):
-            if _has_weights(
-                folder := Path(snapshot_download(name, allow_patterns=wanted, local_files_only=True))
-            ):
+            folder = Path(snapshot_download(name, allow_patterns=wanted, local_files_only=True))
+            if _has_weights(folder):
                 return folder
         folder = Path(snapshot_download(name, allow_patterns=wanted))
         if not _has_weights(folder):

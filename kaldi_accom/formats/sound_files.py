@@ -26,7 +26,7 @@ class _Sound(soundfile.SoundFile):
         return False
 
 
-class _SoundDecoder:
+class SoundDecoder:
     def __init__(self, sound: _Sound, path: Path) -> None:
         self.sound, self.path = sound, path
         self.sample_rate, self.channels = sound.samplerate, sound.channels
@@ -38,11 +38,13 @@ class _SoundDecoder:
             sound.seek(0)
 
     def length(self) -> int:
+        """The number of samples in each channel. The last one is read, to be sure that it is there."""
         length = max(0, self.frames + self.lead)
         self.read(max(0, length - 1), 1)
         return length
 
     def read(self, first: int, count: int) -> np.ndarray:
+        """(count, channels) samples, or fewer where the audio ends."""
         silence = min(count, max(0, self.lead - first))
         first = max(0, first - self.lead)
         count = max(0, min(count - silence, self.frames - first))
@@ -58,7 +60,7 @@ class _SoundDecoder:
 
 
 @contextmanager
-def open_sound_file(path: Path, header: bytes) -> Iterator[_SoundDecoder]:
+def open_sound_file(path: Path, header: bytes) -> Iterator[SoundDecoder]:
     sphere = header if header.startswith(b"NIST_1A") else b""
     with ExitStack() as stack:
         try:
@@ -76,7 +78,7 @@ def open_sound_file(path: Path, header: bytes) -> Iterator[_SoundDecoder]:
                 sound = stack.enter_context(
                     _Sound(samples, "r", sound.samplerate, sound.channels, sound.subtype, "LITTLE", "RAW")
                 )
-            yield _SoundDecoder(sound, path)
+            yield SoundDecoder(sound, path)
         except soundfile.LibsndfileError as error:
             raise cut_short(path) from error
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.text import decode, read_bytes
-from kaldi_accom.formats.tiers import Tier
+from kaldi_accom.formats.tiers import Interval, Tier
 
 _BINARY = b"ooBinaryFile\x08TextGrid"
 _POINTS = {"IntervalTier": False, "TextTier": True}
@@ -42,8 +42,7 @@ def write_textgrid(path: Path, tiers: Sequence[Tier], seconds: float = 0.0) -> N
     lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
     for number, tier in enumerate(tiers, 1):
         kind, item = ("TextTier", "points") if tier.points else ("IntervalTier", "intervals")
-        entries = list(zip(tier.start.tolist(), tier.end.tolist(), tier.labels, strict=True))
-        entries = entries if tier.points else _without_gaps(entries, xmin, xmax)
+        entries = tier.intervals() if tier.points else _without_gaps(tier.intervals(), xmin, xmax)
         lines.append(f"    item [{number}]:")
         head = [f'class = "{kind}"', f"name = {_quoted(tier.name)}", f"xmin = {xmin}", f"xmax = {xmax}"]
         lines += [" " * 8 + line for line in (*head, f"{item}: size = {len(entries)}")]
@@ -58,9 +57,9 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def _without_gaps(entries: list, xmin: float, xmax: float) -> list:
+def _without_gaps(intervals: list[Interval], xmin: float, xmax: float) -> list:
     filled, reached = [], xmin
-    for start, end, label in sorted(entries):
+    for start, end, label in sorted(intervals):
         if start > reached:
             filled.append((reached, start, ""))
         if end > reached and end > start:  # Praat holds one interval for each start
@@ -87,20 +86,11 @@ def _parse_text(text: str, path: Path) -> list[Tier]:
             if len(body) != width * count:
                 raise ValueError("cut short")
             start, end = (np.array(body[column::width], float) for column in (0, width - 2))
-            tiers.append(
-                Tier(
-                    name,
-                    _unquoted(body[width - 1 :: width]),
-                    start,
-                    end,
-                    points,
-                    praat_length=float(values[3]),
-                )
-            )
+            labels = _unquoted(body[width - 1 :: width])
+            tiers.append(Tier(name, labels, start, end, points, praat_length=float(values[3])))
         except (ValueError, KeyError, IndexError) as error:
-            raise _damaged(
-                path, f"tier {len(tiers) + (values[at].strip(chr(34)) in _POINTS) or 1}"
-            ) from error
+            begun = values[at].strip('"') in _POINTS  # or else the tier before was longer than it said
+            raise _damaged(path, f"tier {len(tiers) + begun or 1}") from error
         at += 5 + len(body)
     if values[4:5] != [str(len(tiers))]:
         raise _damaged(path, f"its count of tiers, of which it holds {len(tiers)}")
@@ -112,19 +102,18 @@ def _parse_chronological(values: list[str], path: Path) -> list[Tier]:
     try:
         at = 3 + 4 * int(values[2])
         heads = [(_POINTS[values[n].strip('"')], _unquoted([values[n + 1]])[0]) for n in range(3, at, 4)]
-        entries: dict[int, list] = {number: [] for number in range(1, len(heads) + 1)}
+        intervals: dict[int, list] = {number: [] for number in range(1, len(heads) + 1)}
         while at < len(values):
-            own, width = entries[int(values[at])], 3 if heads[int(values[at]) - 1][0] else 4
-            own.append((float(values[at + 1]), float(values[at + width - 2]), values[at + width - 1]))
+            own, width = intervals[int(values[at])], 3 if heads[int(values[at]) - 1][0] else 4
+            (label,) = _unquoted([values[at + width - 1]])
+            own.append((float(values[at + 1]), float(values[at + width - 2]), label))
             at += width
-        tiers = []
-        for (points, name), own in zip(heads, entries.values(), strict=True):
-            start, end = (np.array([entry[column] for entry in own], float) for column in (0, 1))
-            labels = _unquoted([entry[2] for entry in own])
-            tiers.append(Tier(name, labels, start, end, points, praat_length=float(values[1])))
+        return [
+            Tier.of(name, own, points=points, praat_length=float(values[1]))
+            for (points, name), own in zip(heads, intervals.values(), strict=True)
+        ]
     except (ValueError, KeyError, IndexError) as error:
         raise _damaged(path, "its list of labels") from error
-    return tiers
 
 
 def _unquoted(values: list[str]) -> list[str]:
@@ -153,8 +142,8 @@ def _parse_binary(file: io.BytesIO) -> list[Tier]:
     for _ in range(take("I")[0] if has_tiers else 0):
         points, name = _POINTS[file.read(take("B")[0]).decode()], text()
         entries = [(take("d" if points else "dd"), text()) for _ in range(take("ddI")[2])]
-        start, end = (np.array([times[column] for times, _ in entries], float) for column in (0, -1))
-        tiers.append(Tier(name, [label for _, label in entries], start, end, points, praat_length=length))
+        intervals = [(times[0], times[-1], label) for times, label in entries]
+        tiers.append(Tier.of(name, intervals, points=points, praat_length=length))
     return tiers
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,14 @@ from kaldi_accom.errors import InputError
 
 UNATTRIBUTED = "(no speaker)"  # the tier of what a transcript with speakers gives to none of them
 Entry = tuple[str, str, str, float, float]  # recording, tier name, label, start, end
+
+
+class Interval(NamedTuple):
+    """A word, a phone or an utterance. Times are seconds."""
+
+    start: float
+    end: float
+    label: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +36,14 @@ class Tier:
     alias: str = ""  # another name by which a row may mean it: its participant's, or its channel's
     untranscribed: bool = False  # an empty label is speech that was marked and has no text, and no pause
     praat_length: float | None = None  # of the sound in Praat; NaN where Praat wrote the times but not that
+
+    @classmethod
+    def of(cls, name: str, intervals: Sequence[tuple[float, float, str]], **details: Any) -> Self:
+        start, end = (np.array([interval[edge] for interval in intervals], float) for edge in (0, 1))
+        return cls(name, [label for _, _, label in intervals], start, end, **details)
+
+    def intervals(self) -> list[Interval]:
+        return list(map(Interval, self.start.tolist(), self.end.tolist(), self.labels))
 
 
 class Said(NamedTuple):
@@ -61,16 +77,10 @@ def marked_regions(tier: Tier) -> Tier:
 
 
 def group_tiers(entries: Iterable[Entry]) -> list[Tier]:
-    groups: dict[tuple[str, str], tuple[list, list, list]] = defaultdict(lambda: ([], [], []))
+    groups = defaultdict(list)
     for recording, name, label, start, end in entries:
-        labels, starts, ends = groups[recording, name]
-        labels.append(label)
-        starts.append(start)
-        ends.append(end)
-    return [
-        Tier(name, labels, np.array(starts, float), np.array(ends, float), recording=recording)
-        for (recording, name), (labels, starts, ends) in groups.items()
-    ]
+        groups[recording, name].append((start, end, label))
+    return [Tier.of(name, intervals, recording=recording) for (recording, name), intervals in groups.items()]
 
 
 def parse_seconds(text: str, path: Path, line: int) -> float:

@@ -98,9 +98,9 @@ def test_truth_lists_tested_interactions_and_steps_add_up(tmp_path):
 
 
 def test_only_the_demo_has_plants_unasked():
-    assert choose_design("dialogue", {"seed": 3}, paper=False)["plant"]
-    assert not choose_design("dialogue", {"pairs": 4}, paper=False)["plant"]
-    assert not choose_design("dominoes", {}, paper=True)["plant"]
+    assert choose_design("dialogue", {"seed": 3}, paper=False).plant
+    assert not choose_design("dialogue", {"pairs": 4}, paper=False).plant
+    assert not choose_design("dominoes", {}, paper=True).plant
 
 
 def test_dominoes_chain_and_turn_taking(tmp_path):

@@ -33,7 +33,7 @@ def simulate(folder: Path | str, study: str = "dialogue", *, paper: bool = False
     # An interrupted run leaves the folder empty, and so fit for another try.
     with tempfile.TemporaryDirectory(dir=folder, prefix="unfinished-") as draft:
         module = import_module(f"{__name__}.{STUDY_OF.get(study, study)}")
-        rows, truth = module.write_corpus(Path(draft), **design)
+        rows, truth = module.write_corpus(Path(draft), design)
         for file in list(Path(draft).iterdir()):
             file.rename(folder / file.name)
     write_sheet(truth, folder / "truth.csv")

@@ -1,45 +1,47 @@
 """The size and shape of each study's synthetic corpus."""
 
 from collections.abc import Mapping
-from typing import Any
+from types import SimpleNamespace
+from typing import Annotated, Any, get_args
 
-from kaldi_accom.corpus.simulation.plants import KINDS, MEMBERS, read_plants
+from kaldi_accom.corpus.simulation.plants import KINDS, MEMBERS, Plant, read_plants
 from kaldi_accom.errors import InputError
 
-# option: (type, least, greatest, meaning)
-OPTIONS: dict[str, tuple[Any, float, float, str]] = {
-    "seed": (int, 0, 2**63, "the same seed and options give the same files"),
-    "sample_rate": (int, 8000, 48000, "in Hz"),
-    "pairs": (int, 1, 100_000, "pairs or groups of speakers"),
-    "members": (int, 2, len(MEMBERS), "speakers in each pair or group"),
-    "same_sex": (bool, 0, 1, "otherwise half of the pairs are mixed"),
-    "interactions": (int, 1, 100, "conversations of each pair"),
-    "seconds": (float, 5, 14_400, "the length of each recording"),
-    "pretest": (bool, 0, 1, "add a pre-test of each speaker"),
-    "words": (int, 4, 2000, "words in the list; in a game, each speaker says half"),
-    "posttest": (bool, 0, 1, "add a post-test of each speaker"),
-    "outcome": (bool, 0, 1, "add a column `success`, which rises with the pair's convergence"),
-    "values": (bool, 0, 1, "add vot.csv, a lab's own table of values for tokens"),
-    "models": (int, 1, 100, "model talkers"),
-    "shadowers": (int, 1, 10_000, "participants who hear a model talker"),
-    "controls": (int, 0, 10_000, "participants who hear nobody"),
-    "blocks": (int, 1, 100, "times that the list is shadowed"),
-    "aligned": (bool, 0, 1, "give each word's file a TextGrid"),
-    "speakers": (int, 2, 1000, "the first half train, the others test"),
-    "texts": (int, 1, 1000, "different sentences"),
-    "conditions": (int, 1, 20, "in the repetition study, the first is plain speech"),
-    "repetitions": (int, 1, 100, "of each text, by each speaker in each condition"),
-    "utterances": (int, 0, 10**7, "keep only this many, chosen at random; 0 keeps all"),
-    "effect": (float, 0, 2, "how far a condition moves a voice; 1 is a speaker's distance from the average"),
-}
+
+class CorpusDesign(SimpleNamespace):
+    """The options: each one's type, least and greatest value, and meaning. A study has only its own."""
+
+    seed: Annotated[int, 0, 2**63, "the same seed and options give the same files"]
+    sample_rate: Annotated[int, 8000, 48000, "in Hz"]
+    pairs: Annotated[int, 1, 100_000, "pairs or groups of speakers"]
+    members: Annotated[int, 2, len(MEMBERS), "speakers in each pair or group"]
+    same_sex: Annotated[bool, 0, 1, "otherwise half of the pairs are mixed"]
+    interactions: Annotated[int, 1, 100, "conversations of each pair"]
+    seconds: Annotated[float, 5, 14_400, "the length of each recording"]
+    pretest: Annotated[bool, 0, 1, "add a pre-test of each speaker"]
+    words: Annotated[int, 4, 2000, "words in the list; in a game, each speaker says half"]
+    posttest: Annotated[bool, 0, 1, "add a post-test of each speaker"]
+    outcome: Annotated[bool, 0, 1, "add a column `success`, which rises with the pair's convergence"]
+    values: Annotated[bool, 0, 1, "add vot.csv, a lab's own table of values for tokens"]
+    models: Annotated[int, 1, 100, "model talkers"]
+    shadowers: Annotated[int, 1, 10_000, "participants who hear a model talker"]
+    controls: Annotated[int, 0, 10_000, "participants who hear nobody"]
+    blocks: Annotated[int, 1, 100, "times that the list is shadowed"]
+    aligned: Annotated[bool, 0, 1, "give each word's file a TextGrid"]
+    speakers: Annotated[int, 2, 1000, "the first half train, the others test"]
+    texts: Annotated[int, 1, 1000, "different sentences"]
+    conditions: Annotated[int, 1, 20, "in the repetition study, the first is plain speech"]
+    repetitions: Annotated[int, 1, 100, "of each text, by each speaker in each condition"]
+    utterances: Annotated[int, 0, 10**7, "keep only this many, chosen at random; 0 keeps all"]
+    effect: Annotated[
+        float, 0, 2, "how far a condition moves a voice; 1 is a speaker's distance from the average"
+    ]
+    plant: list[Plant]
+
+
+OPTIONS = {name: get_args(kind) for name, kind in CorpusDesign.__annotations__.items() if name != "plant"}
 SHARED: dict[str, Any] = {"seed": 0, "sample_rate": 16000}
-_CONVERSATION: dict[str, Any] = {
-    "same_sex": False,
-    "pretest": False,
-    "outcome": False,
-    "values": False,
-    "plant": (),
-}
+_CONVERSATION = {"same_sex": False, "pretest": False, "outcome": False, "values": False, "plant": ()}
 STUDY_OF = {"groups": "dialogue"}  # for a corpus that is not named after its study
 DEFAULTS: dict[str, dict[str, Any]] = {
     "dialogue": _CONVERSATION | {"pairs": 4, "members": 2, "interactions": 3, "seconds": 120.0},
@@ -124,7 +126,7 @@ NOT_PLANTABLE = {
 }
 
 
-def choose_design(study: str, options: Mapping[str, Any], paper: bool) -> dict[str, Any]:
+def choose_design(study: str, options: Mapping[str, Any], paper: bool) -> CorpusDesign:
     """Every option of `study`. The demo's plants come only with the demo's design."""
     if study not in DEFAULTS:
         raise InputError(f'There is no study "{study}". Choose one of {", ".join(DEFAULTS)}.')
@@ -139,7 +141,7 @@ def choose_design(study: str, options: Mapping[str, Any], paper: bool) -> dict[s
         design |= DEMO_OPTIONS.get(study, {}) if is_demo else {}
         kinds = [kind for kind in KINDS if kind not in NOT_PLANTABLE[study]]
         design["plant"] = read_plants(DEMO_PLANTS[study] if is_demo else design["plant"], kinds)
-    return design
+    return CorpusDesign(**design)
 
 
 def flag(option: str) -> str:

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from kaldi_accom.corpus.row import group_by
+from kaldi_accom.corpus.simulation.designs import CorpusDesign
 from kaldi_accom.corpus.simulation.lab_values import add_outcome, token_values, write_values
 from kaldi_accom.corpus.simulation.lexicon import draw_words
-from kaldi_accom.corpus.simulation.plants import Plant, assign
+from kaldi_accom.corpus.simulation.plants import Planted, SheetRow, Sitting, assign
 from kaldi_accom.corpus.simulation.recording import Channel, write_recording
 from kaldi_accom.corpus.simulation.speakers import (
-    Planted,
     Speaker,
     generator,
     new_pair,
-    pair_rows,
+    pair_row,
     set_apart,
     target_of,
     truth_rows,
@@ -32,48 +32,31 @@ PROSODY = ("pitch", "melody", "rate", "level")  # what a follower takes from the
 LIVELINESS = 3  # how much more those vary where somebody follows, or a turn's words would hide it
 
 
-def write_corpus(
-    folder: Path,
-    *,
-    seed: int,
-    sample_rate: int,
-    pairs: int,
-    members: int,
-    same_sex: bool,
-    interactions: int,
-    seconds: float,
-    pretest: bool,
-    outcome: bool,
-    values: bool,
-    plant: Sequence[Plant],
-) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+def write_corpus(folder: Path, design: CorpusDesign) -> tuple[list[SheetRow], list[SheetRow]]:
     """Returns the rows of the sheet and of truth.csv."""
-    names = [PRETEST] * pretest + [str(number) for number in range(1, interactions + 1)]
-    couples = {number: new_pair(seed, number, members, same_sex) for number in range(1, pairs + 1)}
-    scenes = [(number, name) for number in couples for name in names]
-    rows = [
-        row for number, name in scenes for row in pair_rows(number, couples[number], name, _group(number))
+    names = [PRETEST] * design.pretest + [str(number) for number in range(1, design.interactions + 1)]
+    groups = [new_pair(design.seed, n + 1, design.members, design.same_sex) for n in range(design.pairs)]
+    sittings = [
+        Sitting(pair_row(number, speaker, name, _group(number)), tested=len(names) == 1 or name != names[0])
+        for number, group in enumerate(groups, 1)
+        for name in names
+        for speaker in group
     ]
-    tested = [len(names) == 1 or row["interaction"] != names[0] for row in rows]
-    planted = _with_earlier_steps(rows, assign(plant, rows, tested))
-    for number, first in enumerate(range(0, len(rows), members * len(names)), 1):
-        kinds = {kind for own in planted[first : first + members * len(names)] for kind in own}
-        couples[number] = set_apart(couples[number], kinds)
-    measured: list[dict[str, Any]] = []
-    for index, (number, name) in enumerate(scenes):
-        for sides in [[side] for side in range(members)] if name == PRETEST else [range(members)]:
-            own_rows = [rows[members * index + side] for side in sides]
-            rng = generator(seed, own_rows[0]["audio"])
-            channels = converse(
-                couples[number], {s: planted[members * index + s] for s in sides}, seconds, rng
-            )
-            write_recording(folder, own_rows, channels, seconds, sample_rate, rng)
-            for row, channel in zip(own_rows, channels, strict=True):
-                measured += token_values(row, channel, seed) if values else []
-    write_values(folder, measured)
-    if outcome:
-        add_outcome(rows, planted, tested, seed)
-    return rows, truth_rows(rows, planted, tested, members)
+    assign(design.plant, sittings)
+    _add_earlier_steps(sittings)
+    values: list[SheetRow] = []
+    for group, own in zip(groups, group_by(sittings, lambda each: each.row["pair"]).values(), strict=True):
+        group = set_apart(group, {kind for each in own for kind in each.planted})
+        for audio, present in group_by(own, lambda each: each.row["audio"]).items():
+            rng, rows = generator(design.seed, audio), [each.row for each in present]
+            channels = converse(group, {each.side: each.planted for each in present}, design.seconds, rng)
+            write_recording(folder, rows, channels, design.seconds, design.sample_rate, rng)
+            for row, channel in zip(rows, channels, strict=True):
+                values += token_values(row, channel, design.seed) if design.values else []
+    write_values(folder, values)
+    if design.outcome:
+        add_outcome(sittings, design.seed)
+    return [each.row for each in sittings], truth_rows(sittings, design.members)
 
 
 def converse(
@@ -103,9 +86,8 @@ def converse(
             return list(channels.values())
         channel.add(start, turn)
         overlaps = len(channels) > 1 and rng.random() < OVERLAP_CHANCE
-        start = channel.end + (
-            -min(rng.uniform(0.05, 0.4), turn.seconds / 2) if overlaps else rng.gamma(3, 0.15)
-        )
+        pause = -min(rng.uniform(0.05, 0.4), turn.seconds / 2) if overlaps else rng.gamma(3, 0.15)
+        start = channel.end + pause
         side = int(rng.choice([other for other in channels if other != side] or [side]))
 
 
@@ -117,9 +99,7 @@ def _mixed(own: VoiceTraits, other: VoiceTraits, correlation: float, traits: Seq
 def monologue_samples(seconds: float, sample_rate: int, seed: int) -> np.ndarray:
     rng = generator(seed, "monologue")
     (channel,) = converse(new_pair(seed, 1 + seed % 2), {0: {}}, seconds, rng)
-    return np.concatenate(
-        [np.empty(0, np.int16), *channel.blocks(round(seconds * sample_rate), sample_rate, rng)]
-    )
+    return np.concatenate(list(channel.blocks(round(seconds * sample_rate), sample_rate, rng)))
 
 
 def _group(number: int) -> str:
@@ -127,13 +107,11 @@ def _group(number: int) -> str:
     return GROUPS[(number - 1 + (number - 1) // 4) % 2]
 
 
-def _with_earlier_steps(
-    rows: list[dict[str, Any]], planted: list[dict[str, float]]
-) -> list[dict[str, float]]:
+def _add_earlier_steps(sittings: Sequence[Sitting]) -> None:
     """A step stays for the speaker's later interactions, and steps add up, at most to the partner's voice."""
-    taken: dict[str, float] = {}
-    for row, own in zip(rows, planted, strict=True):
-        taken[row["speaker"]] = max(-1, min(1, taken.get(row["speaker"], 0) + own.get("step", 0)))
-        if taken[row["speaker"]] or "step" in own:
-            own["step"] = taken[row["speaker"]]
-    return planted
+    for own in group_by(sittings, lambda each: each.row["speaker"]).values():
+        taken = 0.0
+        for sitting in own:
+            taken = max(-1, min(1, taken + sitting.planted.get("step", 0)))
+            if taken or "step" in sitting.planted:
+                sitting.planted["step"] = taken

@@ -1,15 +1,15 @@
 """What a lab would add to a corpus: a table of values for tokens, and an outcome for each pair."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from kaldi_accom.corpus.row import group_by
 from kaldi_accom.corpus.sheet import write_sheet
+from kaldi_accom.corpus.simulation.plants import SheetRow, Sitting
 from kaldi_accom.corpus.simulation.recording import Channel
-from kaldi_accom.corpus.simulation.speakers import Planted, generator
+from kaldi_accom.corpus.simulation.speakers import generator
 
 VALUES_FILE = "vot.csv"
 USUAL_VOT = {"P": 58.0, "T": 70.0, "K": 80.0}  # ms
@@ -17,7 +17,7 @@ TOKEN_SPREAD = 8.0  # ms
 SUCCESS_BASE, SUCCESS_SLOPE, SUCCESS_SPREAD = 50.0, 100.0, 3.0
 
 
-def token_values(row: Mapping[str, Any], channel: Channel, seed: int) -> Iterator[dict[str, Any]]:
+def token_values(row: SheetRow, channel: Channel, seed: int) -> Iterator[SheetRow]:
     """A voice onset time for each voiceless stop, as if measured in Praat. The audio does not carry it."""
     rng = generator(seed, row["audio"], row["speaker"], "vot")
     for at, turn in channel.turns:
@@ -28,20 +28,18 @@ def token_values(row: Mapping[str, Any], channel: Channel, seed: int) -> Iterato
                 yield place | {"label": phone, "vot_ms": vot}
 
 
-def write_values(folder: Path, values: Sequence[Mapping[str, Any]]) -> None:
+def write_values(folder: Path, values: Sequence[SheetRow]) -> None:
     if values:
         write_sheet(values, folder / VALUES_FILE)
 
 
-def add_outcome(
-    rows: Sequence[dict[str, Any]], planted: Sequence[Planted], tested: Sequence[bool], seed: int
-) -> None:
+def add_outcome(sittings: Sequence[Sitting], seed: int) -> None:
     """`success` rises with the mean of what is planted toward the partner in a pair's tested rows."""
-    for pair, places in group_by(range(len(rows)), lambda index: rows[index]["pair"]).items():
-        own = [planted[index] for index in places if tested[index]]
-        move = np.mean(
-            [each.get("converge", 0) + each.get("step", 0) - each.get("diverge", 0) for each in own]
+    for pair, own in group_by(sittings, lambda each: each.row["pair"]).items():
+        tested = [each.planted for each in own if each.tested]
+        moves = [size.get("converge", 0) + size.get("step", 0) - size.get("diverge", 0) for size in tested]
+        success = (
+            SUCCESS_BASE + SUCCESS_SLOPE * np.mean(moves) + generator(seed, pair).normal(0, SUCCESS_SPREAD)
         )
-        success = SUCCESS_BASE + SUCCESS_SLOPE * move + generator(seed, pair).normal(0, SUCCESS_SPREAD)
-        for index in places:
-            rows[index]["success"] = round(float(success), 1)
+        for each in own:
+            each.row["success"] = round(float(success), 1)

@@ -1,8 +1,8 @@
 """What can be planted in a synthetic corpus, and where."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from kaldi_accom.errors import InputError
@@ -28,7 +28,25 @@ KINDS = {
 CONFOUNDS = ("tire", "noise", "gain", "tilt", "highpass")
 PLACES = ("pair", "group", "condition", "interaction", "speaker")
 DETAILS = ("toward", "lag")
+KEYS = ("size", *PLACES, *DETAILS)
 MEMBERS, MOST_LAG = "ABCDEFGH", 10
+
+SheetRow = dict[str, Any]  # of study.csv or truth.csv
+Planted = dict[str, float]  # kind → size; also `lag`, and `toward` as a place in the group
+
+
+@dataclass
+class Sitting:
+    """One speaker in one interaction."""
+
+    row: SheetRow
+    tested: bool  # unlike training speech and pre-tests, which a plant reaches only by naming them
+    planted: Planted = field(default_factory=dict)
+
+    @property
+    def side(self) -> int:
+        """The speaker's place in their pair or group, from 0."""
+        return MEMBERS.index(self.row["speaker"][0])
 
 
 @dataclass(frozen=True)
@@ -45,8 +63,8 @@ class Plant:
     toward: str | None = None  # the letter of a group's member; by default the next
     lag: int | str | None = None  # for `follow`: 1 is the partner's latest turn
 
-    def reaches(self, row: Mapping[str, Any], tested: bool) -> bool:
-        """A row that is not `tested`, such as training speech, is reached only by naming its interaction."""
+    def reaches(self, sitting: Sitting) -> bool:
+        row = sitting.row
         names = {
             "pair": (row["pair"], row["pair"].removeprefix("pair")),
             "group": (row.get("group"),),
@@ -54,14 +72,15 @@ class Plant:
             "interaction": (row["interaction"],),
             "speaker": (row["speaker"], row["speaker"][0]),
         }
-        asked = {place: str(value) for place in PLACES if (value := getattr(self, place)) is not None}
-        return (tested or "interaction" in asked) and all(asked[place] in names[place] for place in asked)
+        asked = self._given(PLACES)
+        in_place = all(value in names[place] for place, value in asked.items())
+        return in_place and (sitting.tested or "interaction" in asked)
 
     def __str__(self) -> str:
-        given = {
-            key: value for key in ("size", *PLACES, *DETAILS) if (value := getattr(self, key)) is not None
-        }
-        return ",".join([self.kind, *(f"{key}={value}" for key, value in given.items())])
+        return ",".join([self.kind, *(f"{key}={value}" for key, value in self._given(KEYS).items())])
+
+    def _given(self, keys: Sequence[str]) -> dict[str, str]:
+        return {key: str(value) for key in keys if (value := getattr(self, key)) is not None}
 
 
 def read_plants(plants: Iterable[Plant | str] | Plant | str, kinds: Sequence[str]) -> list[Plant]:
@@ -75,7 +94,7 @@ def _parse(text: str, kinds: Sequence[str]) -> Plant:
     if kind not in kinds:
         raise InputError(f'--plant {text}: this study has no "{kind}". Choose one of {", ".join(kinds)}.')
     given = {key.strip(): value.strip() for key, _, value in (part.partition("=") for part in parts)}
-    if len(given) < len(parts) or not all(key in ("size", *PLACES, *DETAILS) and given[key] for key in given):
+    if len(given) < len(parts) or not all(key in KEYS and given[key] for key in given):
         raise InputError(
             f"--plant {text}: after the kind come size, {', '.join(PLACES + DETAILS)}, each at most once. "
             f"Write it like {kind},size={KINDS[kind][0]},pair=2,speaker=A."
@@ -92,29 +111,21 @@ def _parse(text: str, kinds: Sequence[str]) -> Plant:
     return Plant(kind, size, **given)
 
 
-def assign(
-    plants: Sequence[Plant], rows: Sequence[dict[str, Any]], tested: Sequence[bool]
-) -> list[dict[str, float]]:
-    """Kind → size, for each row of the sheet. Where two plants of a kind meet, the later one holds.
-
-    Beside the kinds stand `lag`, and `toward` as a place in the group.
-    """
-    members = {row["speaker"][0] for row in rows if "group" in row}
-    planted: list[dict[str, float]] = [{} for _ in rows]
+def assign(plants: Sequence[Plant], sittings: Sequence[Sitting]) -> None:
+    """Fills in each sitting's `planted`. Where two plants of a kind meet, the later one holds."""
+    members = {each.row["speaker"][0] for each in sittings if "group" in each.row}
     for plant in plants:
-        reached = [index for index, row in enumerate(rows) if plant.reaches(row, tested[index])]
-        if not reached:
-            last = rows[-1]
+        if not (reached := list(filter(plant.reaches, sittings))):
+            last = sittings[-1].row
             raise InputError(
                 f"--plant {plant} matches no speaker. Name a place in the corpus, whose last row is "
                 f"{','.join(f'{place}={last[place]}' for place in PLACES if last.get(place))}."
             )
-        for index in reached:
-            planted[index][plant.kind] = plant.size or 0.0
+        for sitting in reached:
+            sitting.planted[plant.kind] = plant.size or 0.0
             if plant.kind == "follow":
-                planted[index]["lag"] = int(plant.lag or 1)
+                sitting.planted["lag"] = int(plant.lag or 1)
             if plant.toward:
-                if plant.toward not in members - {rows[index]["speaker"][0]}:
+                if plant.toward not in members - {sitting.row["speaker"][0]}:
                     raise InputError(f"--plant {plant}: `toward` must be another member's letter, such as B.")
-                planted[index]["toward"] = MEMBERS.index(plant.toward)
-    return planted
+                sitting.planted["toward"] = MEMBERS.index(plant.toward)

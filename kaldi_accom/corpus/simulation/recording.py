@@ -1,18 +1,17 @@
 """Turns become a recording: a microphone and a room for each channel, a WAV file and a TextGrid."""
 
-import wave
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import soxr
 
-from kaldi_accom.corpus.simulation.speakers import Planted
-from kaldi_accom.corpus.simulation.speaking import Interval, Turn, amplitude, white_noise
+from kaldi_accom.corpus.simulation.plants import Planted, SheetRow
+from kaldi_accom.corpus.simulation.speaking import Turn, amplitude, white_noise
 from kaldi_accom.corpus.simulation.synthesis import SYNTHESIS_RATE
+from kaldi_accom.formats.audio import AudioInfo, as_int16, write_wav
 from kaldi_accom.formats.textgrid import write_textgrid
 from kaldi_accom.formats.tiers import Tier
 
@@ -62,7 +61,7 @@ class Channel:
                 part = samples[max(0, first - at) : stop - at]
                 block[max(0, at - first) :][: len(part)] += part
             sounding = [(at, samples) for at, samples in sounding if at + len(samples) > stop]
-            yield np.rint(block).clip(-32768, 32767).astype(np.int16)
+            yield as_int16(block)
 
     def _room(self, n_samples: int, begun: float, ended: float, rng: np.random.Generator) -> np.ndarray:
         first, last = (ROOM_LEVEL + NOISE_RISE * self.size("noise", progress) for progress in (begun, ended))
@@ -83,7 +82,7 @@ class Channel:
 
 def write_recording(
     folder: Path,
-    rows: Sequence[Mapping[str, Any]],
+    rows: Sequence[SheetRow],
     channels: Sequence[Channel],
     seconds: float,
     sample_rate: int,
@@ -92,19 +91,12 @@ def write_recording(
     """The audio that `rows` of the sheet name, a channel for each, and their labels if they name any."""
     n_samples = round(seconds * sample_rate)
     streams = [channel.blocks(n_samples, sample_rate, rng) for channel in channels]
-    with wave.open(str(folder / rows[0]["audio"]), "wb") as file:  # soundfile would wait for the disk
-        file.setparams((len(channels), 2, sample_rate, n_samples, "NONE", ""))
-        for blocks in zip(*streams, strict=True):
-            file.writeframesraw(np.column_stack(blocks).data)
+    blocks = map(np.column_stack, zip(*streams, strict=True))
+    write_wav(str(folder / rows[0]["audio"]), AudioInfo(sample_rate, len(channels), n_samples), blocks)
     if "labels" in rows[0]:
         tiers = []
         for row, channel in zip(rows, channels, strict=True):
             words = [word for at, turn in channel.turns for word in turn.word_intervals(at)]
             phones = [phone for at, turn in channel.turns for phone in turn.phone_intervals(at)]
-            tiers += [_tier(row["tier"], words), _tier(row["phone_tier"], phones)]
+            tiers += [Tier.of(row["tier"], words), Tier.of(row["phone_tier"], phones)]
         write_textgrid(folder / rows[0]["labels"], tiers, seconds)
-
-
-def _tier(name: str, intervals: list[Interval]) -> Tier:
-    starts, ends = (np.array([interval[edge] for interval in intervals]) for edge in (0, 1))
-    return Tier(name, [label for _, _, label in intervals], starts, ends)

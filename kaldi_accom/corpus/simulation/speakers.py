@@ -1,18 +1,16 @@
 """The people in a synthetic corpus, and what a planted change does to a voice."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from kaldi_accom.corpus.simulation.plants import CONFOUNDS, DETAILS, MEMBERS
+from kaldi_accom.corpus.simulation.plants import CONFOUNDS, DETAILS, MEMBERS, Planted, SheetRow, Sitting
 from kaldi_accom.corpus.simulation.voices import SPREADS, VoiceTraits, random_change, random_voice
 from kaldi_accom.names import stable_hash
 
-Planted = Mapping[str, float]  # kind → size
-
-SEXES = (("female", "female"), ("male", "male"), ("female", "male"), ("male", "female"))
+SEXES = ("female", "male")
+PAIRINGS = (("female", "female"), ("male", "male"), ("female", "male"), ("male", "female"))
 # How loud a speaker is on a channel is the microphone's doing as much as the speaker's.
 VOICE = tuple(trait for trait in SPREADS if trait != "level")
 MOVES = {"converge": VOICE, "pitch": ("pitch",), "rate": ("rate",), "formants": ("vowels",), "vot": ("vot",)}
@@ -38,9 +36,8 @@ class Speaker:
         if rng.random() < planted.get("imitate", 0) * progress:
             return partner.voice
         gap = partner.voice.plus(self.voice, -1)
-        voice = self.voice.plus(
-            gap, planted.get("step", 0) + planted.get("diverge", 0) * (1 - progress), VOICE
-        )
+        head_start = planted.get("step", 0) + planted.get("diverge", 0) * (1 - progress)
+        voice = self.voice.plus(gap, head_start, VOICE)
         for kind, traits in MOVES.items():
             voice = voice.plus(gap, planted.get(kind, 0) * progress, traits)
         return voice.plus(self.fatigue, planted.get("tire", 0) * progress, VOICE)
@@ -53,7 +50,7 @@ def new_speaker(seed: int, name: str, sex: str) -> Speaker:
 
 
 def new_pair(seed: int, number: int, members: int = 2, same_sex: bool = False) -> list[Speaker]:
-    sexes = SEXES[(number - 1) % (2 if same_sex else len(SEXES))]
+    sexes = PAIRINGS[(number - 1) % (2 if same_sex else len(PAIRINGS))]
     return [new_speaker(seed, f"{MEMBERS[side]}{number}", sexes[side % 2]) for side in range(members)]
 
 
@@ -75,46 +72,39 @@ def set_apart(group: Sequence[Speaker], kinds: Collection[str]) -> list[Speaker]
     return [first, second, *rest]
 
 
-def pair_rows(number: int, speakers: Sequence[Speaker], interaction: str, group: str) -> list[dict[str, Any]]:
-    """The sheet's rows: one file with a channel each, or a file each for a pre-test or post-test."""
-    rows = []
-    for channel, speaker in enumerate(speakers, 1):
-        together = interaction.isdigit()
-        stem = f"pair{number}_{interaction}" if together else f"{speaker.name}_{interaction}"
-        rows.append(
-            {
-                "pair": f"pair{number}",
-                "interaction": interaction,
-                "speaker": speaker.name,
-                "audio": f"{stem}.wav",
-                "channel": channel if together else 1,
-                "labels": f"{stem}.TextGrid",
-                "tier": f"{speaker.name} - words",
-                "phone_tier": f"{speaker.name} - phones",
-                "sex": speaker.sex,
-                "group": group,
-            }
-        )
-    return rows
+def pair_row(number: int, speaker: Speaker, interaction: str, group: str) -> SheetRow:
+    """A pair has one file with a channel each, or a file each for a pre-test or post-test."""
+    together = interaction.isdigit()
+    stem = f"pair{number}_{interaction}" if together else f"{speaker.name}_{interaction}"
+    return {
+        "pair": f"pair{number}",
+        "interaction": interaction,
+        "speaker": speaker.name,
+        "audio": f"{stem}.wav",
+        "channel": 1 + MEMBERS.index(speaker.name[0]) if together else 1,
+        "labels": f"{stem}.TextGrid",
+        "tier": f"{speaker.name} - words",
+        "phone_tier": f"{speaker.name} - phones",
+        "sex": speaker.sex,
+        "group": group,
+    }
 
 
-def truth_rows(
-    rows: Sequence[Mapping[str, Any]], planted: Sequence[Planted], tested: Sequence[bool], members: int = 2
-) -> list[dict[str, Any]]:
-    """One for each row of the sheet that is tested or planted, with a size for each kind in the corpus."""
-    kinds = sorted({kind for own in planted for kind in own} - set(DETAILS))
+def truth_rows(sittings: Sequence[Sitting], members: int = 2) -> list[SheetRow]:
+    """One for each sitting that is tested or planted, with a size for each kind in the corpus."""
+    kinds = sorted({kind for each in sittings for kind in each.planted} - set(DETAILS))
     return [
-        {key: row[key] for key in ("pair", "interaction", "speaker")}
-        | {"planted": "+".join(kind for kind in own if kind in kinds) or "none"}
-        | {f"size_{kind}": own.get(kind, 0.0) for kind in kinds}
-        | ({"lag": own.get("lag", 0)} if "follow" in kinds else {})
-        | ({"toward": _target_name(row["speaker"], own, members)} if members > 2 else {})
-        for row, own, is_tested in zip(rows, planted, tested, strict=True)
-        if is_tested or own
+        {key: each.row[key] for key in ("pair", "interaction", "speaker")}
+        | {"planted": "+".join(kind for kind in each.planted if kind in kinds) or "none"}
+        | {f"size_{kind}": each.planted.get(kind, 0.0) for kind in kinds}
+        | ({"lag": each.planted.get("lag", 0)} if "follow" in kinds else {})
+        | ({"toward": _target_name(each, members)} if members > 2 else {})
+        for each in sittings
+        if each.tested or each.planted
     ]
 
 
-def _target_name(speaker: str, planted: Planted, members: int) -> str:
-    if not planted.keys() - set(CONFOUNDS):
+def _target_name(sitting: Sitting, members: int) -> str:
+    if not sitting.planted.keys() - set(CONFOUNDS):
         return ""
-    return MEMBERS[target_of(MEMBERS.index(speaker[0]), planted, members)] + speaker[1:]
+    return MEMBERS[target_of(sitting.side, sitting.planted, members)] + sitting.row["speaker"][1:]

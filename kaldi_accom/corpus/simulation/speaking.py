@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,14 +10,13 @@ from kaldi_accom.corpus.simulation import phones
 from kaldi_accom.corpus.simulation.lexicon import Word
 from kaldi_accom.corpus.simulation.synthesis import FRICTION, STEP, SYNTHESIS_RATE, synthesize_word
 from kaldi_accom.corpus.simulation.voices import VoiceTraits
+from kaldi_accom.formats.tiers import Interval
 
 STEP_SECONDS = STEP / SYNTHESIS_RATE
 BASE_PITCH = 115.0  # Hz
 SPEECH_LEVEL = -28.0  # dB below full scale
 TOKEN_SPREADS = (0.04, 0.03, 0.02, 0.01)  # of log F1 to F4, from one token of a phone to the next
 PAUSE_CHANCE = 0.12
-
-Interval = tuple[float, float, str]
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,7 @@ class Turn:
         out = np.zeros(self.ends[-1] * STEP, np.float32)
         noise = white_noise(len(out), rng)
         quality = np.array([2500, 0.03, 1]) * np.exp([self.voice.tilt, self.voice.breath, self.voice.damping])
-        for first, stop, level in zip(
-            self.first_phones[:-1], self.first_phones[1:], self.levels, strict=True
-        ):
+        for (first, stop), level in zip(pairwise(self.first_phones), self.levels, strict=True):
             span = slice(self.starts[first] * STEP, self.ends[stop - 1] * STEP)
             halves = slice(2 * first, 2 * stop)
             word = synthesize_word(self.targets[halves], self.steps[halves], *quality, noise[span])
@@ -105,18 +103,12 @@ def _targets(
     formants = np.column_stack([phones.FORMANTS[sounds], np.full(len(sounds), 3500)]) * np.exp(shifts)
     friction = voice.friction + consonants[:, 3]
     centres = phones.FRICTION_CENTRE[sounds] * np.exp(friction + rng.normal(0, 0.04, len(sounds)))
-    columns = [
-        np.sort(formants),
-        pitch,
-        phones.VOICING[sounds],
-        phones.FRICTION[sounds],
-        centres.clip(0, 7500),
-    ]
-    targets = np.column_stack(columns).repeat(2, axis=0)
+    sources = [pitch, phones.VOICING[sounds], phones.FRICTION[sounds], centres.clip(0, 7500)]
+    targets = np.column_stack([np.sort(formants), *sources]).repeat(2, axis=0)
     targets[2 * np.flatnonzero(phones.IS_STOP[sounds]), FRICTION] = 0
     return targets
 
 
 def _intervals(starts: np.ndarray, ends: np.ndarray, labels: list[str], origin: float) -> Iterator[Interval]:
     first, last = np.round(origin + np.array([starts, ends]) * STEP_SECONDS, 4).tolist()
-    return zip(first, last, labels, strict=True)
+    return map(Interval, first, last, labels)

@@ -2,52 +2,44 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
 from kaldi_accom.corpus.simulation.phones import CONSONANTS, VOWELS
 
-# A trait's standard deviation among speakers of one sex, and among one speaker's turns.
-SPREADS = {
-    "pitch": (2.2, 0.9),
-    "melody": (0.25, 0.15),
-    "rate": (0.14, 0.06),
-    "level": (1.5, 1.5),
-    "tilt": (0.45, 0.15),
-    "breath": (0.4, 0.15),
-    "damping": (0.2, 0.06),
-    "tract": (0.04, 0.008),
-    "upper_formants": (0.04, 0.008),
-    "friction": (0.08, 0.03),
-    "vowels": (0.07, 0.008),
-    "consonants": (0.07, 0.008),
-    "vot": (12.0, 2.0),
-}
 SHAPES = {"vowels": (len(VOWELS), 3), "consonants": (len(CONSONANTS), 4)}
 WOMAN = {"pitch": 10.0, "tract": 0.14, "breath": 0.4, "friction": 0.08}
 
 
 @dataclass(frozen=True)
 class VoiceTraits:
-    """Departures from an average man's voice: natural logs of ratios, unless a unit is given."""
+    """Departures from an average man's voice: natural logs of ratios, unless a unit is given.
 
-    pitch: float  # semitones
-    melody: float  # the size of pitch movements
-    rate: float
-    level: float  # dB
-    tilt: float  # the frequency above which the source falls off faster
-    breath: float
-    damping: float  # formant bandwidths
-    tract: float  # every formant: a shorter tract raises them all
-    upper_formants: float
-    friction: float  # the centre of fricatives and bursts
-    vowels: np.ndarray  # (vowels, 3): the speaker's own F1 to F3 for each vowel
-    consonants: np.ndarray  # (consonants, 4): their own F1 to F3 and centre of friction for each
-    vot: float  # ms; only in a table of values, and not in the sound
+    Beside each trait stands its standard deviation among speakers of one sex, and among one speaker's turns.
+    """
 
-    def plus(self, change: "VoiceTraits", times: float = 1.0, traits: Sequence[str] = tuple(SPREADS)) -> Self:
-        return replace(self, **{name: getattr(self, name) + times * getattr(change, name) for name in traits})
+    pitch: Annotated[float, 2.2, 0.9]  # semitones
+    melody: Annotated[float, 0.25, 0.15]  # the size of pitch movements
+    rate: Annotated[float, 0.14, 0.06]
+    level: Annotated[float, 1.5, 1.5]  # dB
+    tilt: Annotated[float, 0.45, 0.15]  # the frequency above which the source falls off faster
+    breath: Annotated[float, 0.4, 0.15]
+    damping: Annotated[float, 0.2, 0.06]  # formant bandwidths
+    tract: Annotated[float, 0.04, 0.008]  # every formant: a shorter tract raises them all
+    upper_formants: Annotated[float, 0.04, 0.008]
+    friction: Annotated[float, 0.08, 0.03]  # the centre of fricatives and bursts
+    vowels: Annotated[np.ndarray, 0.07, 0.008]  # (vowels, 3): the speaker's own F1 to F3 for each vowel
+    consonants: Annotated[np.ndarray, 0.07, 0.008]  # (consonants, 4): the same, and the centre of friction
+    vot: Annotated[float, 12.0, 2.0]  # ms; only in a table of values, and not in the sound
+
+    def plus(self, change: "VoiceTraits", times: float = 1.0, traits: Sequence[str] = ()) -> Self:
+        """In all traits, unless some are named."""
+        names = traits or SPREADS
+        return replace(self, **{name: getattr(self, name) + times * getattr(change, name) for name in names})
+
+
+SPREADS = {name: kind.__metadata__ for name, kind in VoiceTraits.__annotations__.items()}
 
 
 def random_change(rng: np.random.Generator, between_turns: bool = False) -> VoiceTraits:

@@ -9,8 +9,9 @@ from pathlib import Path
 from kaldi_accom.corpus.row import quoted
 from kaldi_accom.exchange.destination import Destination
 from kaldi_accom.exchange.script import corpus_parser, run_script
-from kaldi_accom.exchange.utterances import Utterance, Word
+from kaldi_accom.exchange.utterances import Utterance
 from kaldi_accom.formats.text import read_text
+from kaldi_accom.formats.tiers import Interval
 
 # By the initials of their German names.
 EMOTIONS = dict(W="anger", L="boredom", E="disgust", A="fear", F="happiness", T="sadness", N="neutral")  # noqa: C408
@@ -20,11 +21,13 @@ RECORDING = re.compile(r"(\d\d)([ab]\d\d)([WLEAFTN])[a-z]\.(?:wav|flac)")
 PHONE = re.compile(r"^ *(\d+\.\d+) +-?\d+ ([^\s+-][^\s+]*)", re.MULTILINE)
 
 
-def read_phones(path: Path) -> list[Word]:
+def read_phones(path: Path) -> list[Interval]:
     """Unlike most xlabel files, these give each segment's start. "(" opens a pause, and "." is the end."""
     marks = pairwise(PHONE.findall(read_text(path)))
     return [
-        Word(float(start), float(end), phone) for (start, phone), (end, _) in marks if phone[0] not in "(."
+        Interval(float(start), float(end), phone)
+        for (start, phone), (end, _) in marks
+        if phone[0] not in "(."
     ]
 
 

@@ -10,25 +10,17 @@ from kaldi_accom.corpus.sheet import write_sheet
 from kaldi_accom.errors import InputError
 from kaldi_accom.exchange.destination import Destination
 from kaldi_accom.exchange.rows import Side, gather_sides, number_interactions, with_pairs
-from kaldi_accom.exchange.utterances import Utterance, Word, shifted_part
+from kaldi_accom.exchange.utterances import Utterance, shifted_part
 from kaldi_accom.features.imported import write_pieces
 from kaldi_accom.formats.audio import audio_info
 from kaldi_accom.formats.mp3 import praat_lead
+from kaldi_accom.formats.tiers import Interval
 from kaldi_accom.names import safe_name
 
-_FIRST_COLUMNS = (
-    "pair",
-    "interaction",
-    "speaker",
-    "audio",
-    "channel",
-    "labels",
-    "tier",
-    "phone_tier",
-    "features",
-)
+_WHO = ("pair", "interaction", "speaker")
+_WHERE = ("audio", "channel", "labels", "tier", "phone_tier", "features")
 # Cells that the source gives under these names would be mistaken for ours.
-RESERVED = {*_FIRST_COLUMNS[2:], "phone_labels"}
+RESERVED = {"speaker", *_WHERE, "phone_labels"}
 
 
 def write_corpus(
@@ -53,8 +45,8 @@ def write_corpus(
     sides = with_pairs(sides, every_pair, target.notes)
     number_interactions(sides, order_by_name, target.notes)
     used = dict.fromkeys(name for side in sides for name in side.cells)
-    needed = {"speaker"} if sides[0].first.for_repetition else {"pair", "interaction", "speaker"}
-    blank = dict.fromkeys([*(name for name in _FIRST_COLUMNS if name in used or name in needed), *used], "")
+    needed = {"speaker"} if sides[0].first.for_repetition else set(_WHO)
+    blank = dict.fromkeys([*(name for name in _WHO + _WHERE if name in used or name in needed), *used], "")
     write_sheet([blank | side.cells for side in sides], target.root / "study.csv")
     return target.root / "study.csv"
 
@@ -66,14 +58,12 @@ def _write_labels(sides: Sequence[Side], target: Destination, name: str) -> None
         owner = side.first.speaker if side.first.speaker not in {"", *taken} else f"side {number}"
         taken.add(owner)
         phones = [phone for each in side.utterances for phone in each.phones]
-        words = _words(side) or ([_spanning(phones)] if phones else [])
+        words = _words(side) or _spanning(phones)
         if not words and side.first.text:
             side.cells.setdefault("text", side.first.text)
-        for column, tier, labels in (
-            ("tier", f"{owner} - words", words),
-            ("phone_tier", f"{owner} - phones", phones),
-        ):
+        for column, level, labels in ("tier", "words", words), ("phone_tier", "phones", phones):
             if labels:
+                tier = f"{owner} - {level}"
                 side.cells |= {"labels": f"labels/{name}.csv", column: tier}
                 lines += [
                     {"tier": tier, "start": max(0.0, start), "end": max(0.0, end), "word": label}
@@ -83,15 +73,15 @@ def _write_labels(sides: Sequence[Side], target: Destination, name: str) -> None
         write_sheet(lines, target.file("labels", f"{name}.csv"))
 
 
-def _words(side: Side) -> list[Word]:
+def _words(side: Side) -> list[Interval]:
     """With no word times, each utterance is a label. One that fills its file needs none."""
     if any(each.words for each in side.utterances):
         return [word for each in side.utterances for word in each.words]
-    return [Word(*each.span, each.text or "speech") for each in side.utterances if each.span]
+    return [Interval(*each.span, each.text or "speech") for each in side.utterances if each.span]
 
 
-def _spanning(phones: Sequence[Word]) -> Word:
-    return Word(min(phone.start for phone in phones), max(phone.end for phone in phones), "speech")
+def _spanning(phones: Sequence[Interval]) -> list[Interval]:
+    return [Interval(min(phones).start, max(phone.end for phone in phones), "speech")] if phones else []
 
 
 def _sound_cells(side: Side, target: Destination, name: str) -> dict[str, str]:

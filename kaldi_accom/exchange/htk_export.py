@@ -86,13 +86,10 @@ def _write_models(exp: Experiment, target: Destination) -> ModelSet:
 
 def _uses(exp: Experiment) -> dict[str, list[tuple[str, float, float]]]:
     """For each track, which script takes its words from when to when in the interaction."""
-    uses: dict[str, list[tuple[str, float, float]]] = defaultdict(list)
     if exp.study != "dialogue":
-        for track in exp.tracks:
-            uses[track.id].append(
-                ("train.scp" if track.interaction == PRETEST else "test.scp", -np.inf, np.inf)
-            )
-        return uses
+        scripts = {each.id: "train.scp" if each.interaction == PRETEST else "test.scp" for each in exp.tracks}
+        return {track: [(script, -np.inf, np.inf)] for track, script in scripts.items()}
+    uses: dict[str, list[tuple[str, float, float]]] = defaultdict(list)
     parts = parts_of(exp.tracks)
     splits = splits_of(parts, exp.settings.only(DialoguePaperSettings).train_share)
     for part in parts:

@@ -1,7 +1,7 @@
 """Reads a lab's HTK script files, parameter files and labels."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,12 +11,12 @@ from kaldi_accom.corpus.design import natural_order
 from kaldi_accom.corpus.row import group_by, quoted
 from kaldi_accom.errors import InputError
 from kaldi_accom.exchange.destination import Destination
-from kaldi_accom.exchange.utterances import Utterance, Word, shifted
+from kaldi_accom.exchange.utterances import Utterance, shifted
 from kaldi_accom.features.imported import Piece, read_frames
 from kaldi_accom.formats import audio as audio_files
 from kaldi_accom.formats.htk_script import ScriptEntry, read_script
 from kaldi_accom.formats.htk_tiers import read_htk_tiers
-from kaldi_accom.formats.tiers import Tier
+from kaldi_accom.formats.tiers import Interval, Tier
 from kaldi_accom.settings.loading import load_settings
 
 _PARAMETERS = (".htk", ".mfc", ".mfcc", ".plp", ".fbk", ".fbank", ".fea", ".feat", ".lpc", ".usr")
@@ -43,16 +43,15 @@ def read_htk(
         raise InputError(
             f"There are no parameter files. Give a script file, or files ending in {', '.join(_PARAMETERS)}."
         )
-    beside = _Namesakes([*files.get("audio", []), *files.get("labels", [])])
-    transcriptions = group_by(
-        (tier for mlf in files.get("mlf", []) for tier in read_htk_tiers(mlf)), lambda t: t.recording
-    )
+    by_stem = group_by(dict.fromkeys(files.get("audio", []) + files.get("labels", [])), lambda p: p.stem)
+    in_mlfs = [tier for mlf in files.get("mlf", []) for tier in read_htk_tiers(mlf)]
+    transcriptions = group_by(in_mlfs, lambda tier: tier.recording)
     timing, utterances = cache(_timing), []
     for entry, listed_audio in dict(entries).items():
-        audio = listed_audio or beside.find(entry.path, entry.path.parent, audio_files.SUFFIXES)
+        audio = listed_audio or _namesake(entry.path, by_stem, entry.path.parent, audio_files.SUFFIXES)
         n_frames, shift, channels = timing(entry.path, audio)
         frames = entry.span(n_frames)
-        labels = beside.find(Path(entry.name), entry.path.parent, _LABELS)
+        labels = _namesake(Path(entry.name), by_stem, entry.path.parent, _LABELS)
         key = next((key for key in recording_keys(Path(entry.name)) if key in transcriptions), None)
         tiers = transcriptions.get(key or "") or (read_htk_tiers(labels) if labels else [])
         whole = audio and frames.stop - frames.start == n_frames
@@ -80,21 +79,16 @@ def read_htk(
     return sorted(utterances, key=lambda each: (natural_order(each.recording), each.span or (), each.id))
 
 
-class _Namesakes:
-    """Finds a file by its name without the suffix: among those given, or else in a folder."""
-
-    def __init__(self, given: Sequence[Path]) -> None:
-        self.given = group_by(dict.fromkeys(given), lambda path: path.stem)
-
-    def find(self, name: Path, folder: Path, suffixes: Sequence[str]) -> Path | None:
-        found = [path for path in self.given.get(name.stem, []) if path.suffix.lower() in suffixes]
-        found = [path for path in found if path.parent == folder] or found
-        found = found or [path for suffix in suffixes if (path := folder / (name.stem + suffix)).is_file()]
-        if len(found) > 1:
-            raise InputError(
-                f"Both {found[0]} and {found[1]} could belong to {name}. Give the one to use as a source."
-            )
-        return found[0] if found else None
+def _namesake(name: Path, given: Mapping[str, list[Path]], folder: Path, kinds: Sequence[str]) -> Path | None:
+    """The file of the same stem and one of these suffixes: among those `given`, or else in a folder."""
+    found = [path for path in given.get(name.stem, []) if path.suffix.lower() in kinds]
+    found = [path for path in found if path.parent == folder] or found
+    found = found or [path for suffix in kinds if (path := folder / (name.stem + suffix)).is_file()]
+    if len(found) > 1:
+        raise InputError(
+            f"Both {found[0]} and {found[1]} could belong to {name}. Give the one to use as a source."
+        )
+    return found[0] if found else None
 
 
 def _role(path: Path) -> str:
@@ -121,16 +115,12 @@ def _script_entries(script: Path, target: Destination) -> Iterator[tuple[ScriptE
 def _timing(parameters: Path, audio: Path | None) -> tuple[int, float, int]:
     """The number of frames, the seconds between them, and the audio's channels."""
     frames, clock, _, _ = read_frames(str(parameters), str(audio or ""), None, load_settings("dialogue"))
-    return (
-        len(frames),
-        clock.shift / clock.sample_rate,
-        audio_files.audio_info(audio).channels if audio else 1,
-    )
+    channels = audio_files.audio_info(audio).channels if audio else 1
+    return len(frames), clock.shift / clock.sample_rate, channels
 
 
-def _labels(tiers: Sequence[Tier], *names: str) -> list[Word]:
-    chosen = next((tier for tier in tiers if tier.name in names), None)
-    return list(map(Word, chosen.start.tolist(), chosen.end.tolist(), chosen.labels)) if chosen else []
+def _labels(tiers: Sequence[Tier], *names: str) -> list[Interval]:
+    return next((tier.intervals() for tier in tiers if tier.name in names), [])
 
 
 def _masked(mask: str | None, name: str) -> str:

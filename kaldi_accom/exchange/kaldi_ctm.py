@@ -3,23 +3,29 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from kaldi_accom.corpus.row import group_by, quoted
 from kaldi_accom.errors import InputError
-from kaldi_accom.exchange.utterances import Utterance, Word, count_from_recording
+from kaldi_accom.exchange.utterances import Utterance, count_from_recording
 from kaldi_accom.formats.nist import read_ctm
+from kaldi_accom.formats.tiers import Interval
 from kaldi_accom.names import listed
 
 _POSITION = re.compile(r"_[BEIS]$")  # Kaldi marks a phone's place in its word
 
 
+class KaldiUtterance(NamedTuple):
+    utterance: Utterance
+    reco: str  # its key in wav.scp
+    side: str  # the channel that reco2file_and_channel gives that key
+
+
 def ctms_in(folder: Path) -> list[Path]:
-    ctms = [
-        path for path in sorted(folder.iterdir()) if "ctm" in (path.name.lower(), path.suffix[1:].lower())
-    ]
+    ctms = sorted(path for path in folder.iterdir() if "ctm" in (path.name.lower(), path.suffix[1:].lower()))
     for same in group_by(ctms, _level).values():
         if len(same) > 1:
             raise InputError(
@@ -28,36 +34,27 @@ def ctms_in(folder: Path) -> list[Path]:
     return ctms
 
 
-def attach_ctms(
-    ctms: Sequence[Path],
-    utterances: Sequence[tuple[str, Utterance]],
-    sides: Mapping[str, tuple[str, str]],
-    notes: list[str],
-) -> None:
-    """`utterances` come with their keys in wav.scp, and `sides` gives those keys' file and channel.
-
-    A CTM's first field may be an utterance, a key in wav.scp, or a file in reco2file_and_channel.
-    """
-    by_id = {utterance.id: utterance for _, utterance in utterances}
+def attach_ctms(ctms: Sequence[Path], utterances: Sequence[KaldiUtterance], notes: list[str]) -> None:
+    """A CTM's first field may be an utterance, a key in wav.scp, or a file in reco2file_and_channel."""
+    by_id = {each.utterance.id: each.utterance for each in utterances}
     owners: dict[str | tuple[str, str], list[Utterance]] = {}
-    for reco, utterance in utterances:
-        for key in (reco, sides[reco]):
+    for utterance, reco, side in utterances:
+        for key in reco, (utterance.recording, side):
             owners.setdefault(key, []).append(utterance)
     for path in ctms:
-        level, unknown, by_utterance = _level(path), [], []
-        unowned: list[tuple[str, Word]] = []
+        level, unknown, unowned, by_utterance = _level(path), [], [], []
         tiers = read_ctm(path)
         for tier in tiers:
-            labels = [_POSITION.sub("", label) for label in tier.labels] if level == "phones" else tier.labels
-            words = list(map(Word, tier.start.tolist(), tier.end.tolist(), labels))
+            words = tier.intervals()
+            if level == "phones":
+                words = [phone._replace(label=_POSITION.sub("", phone.label)) for phone in words]
             sharing = owners.get((tier.recording, tier.name)) or owners.get(tier.recording, [])
             if tier.recording in by_id and len(sharing) < 2:
                 getattr(by_id[tier.recording], level).extend(words)
                 by_utterance.append(by_id[tier.recording])
             elif sharing:
-                unowned += [
-                    (tier.recording, word) for word in _share_out(words, _on(tier.name, sharing), level)
-                ]
+                left = _share_out(words, _on(tier.name, sharing), level)
+                unowned += [f'"{word.label}" at {word.start:g} s in {tier.recording}' for word in left]
             else:
                 unknown.append(tier.recording)
         if len(unknown) == len(tiers):
@@ -68,7 +65,7 @@ def attach_ctms(
         if unknown:
             notes.append(f"Left out of {path}, being no utterance or recording: {quoted(unknown, 4)}.")
         if unowned:
-            first = listed((f'"{word.label}" at {word.start:g} s in {name}' for name, word in unowned), 4)
+            first = listed(unowned, 4)
             notes.append(f"Left out of {path}, since the segments do not show who said them: {first}.")
 
 
@@ -82,7 +79,7 @@ def _on(channel: str, utterances: list[Utterance]) -> list[Utterance]:
     return [each for each in utterances if each.channel == number] or utterances
 
 
-def _share_out(words: Sequence[Word], utterances: Sequence[Utterance], level: str) -> list[Word]:
+def _share_out(words: Sequence[Interval], utterances: Sequence[Utterance], level: str) -> list[Interval]:
     """Each word goes to the utterance around its middle. Returns those that could be either speaker's."""
     ordered = sorted(utterances, key=lambda each: each.span or ())
     starts, ends = zip(*(each.span or (0, math.inf) for each in ordered), strict=True)

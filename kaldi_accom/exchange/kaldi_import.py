@@ -12,7 +12,7 @@ from kaldi_accom.corpus.row import quoted
 from kaldi_accom.errors import InputError
 from kaldi_accom.exchange.corpus_writer import RESERVED
 from kaldi_accom.exchange.destination import Destination
-from kaldi_accom.exchange.kaldi_ctm import attach_ctms, ctms_in
+from kaldi_accom.exchange.kaldi_ctm import KaldiUtterance, attach_ctms, ctms_in
 from kaldi_accom.exchange.utterances import Utterance
 from kaldi_accom.features.imported import Piece
 from kaldi_accom.formats.ark import copy_wave
@@ -44,29 +44,26 @@ def read_kaldi(sources: Sequence[Path], target: Destination, features: bool = Tr
         raise InputError(
             f"{sources[0]} is not a folder. Give a Kaldi data directory, and then any CTM files."
         )
-    found, aliases = {}, {}
+    found: dict[str, KaldiUtterance] = {}
     for folder in folders:
-        directory = _Directory(folder, target)
-        for reco, utterance in directory.utterances(features):
-            if utterance.id in found:
-                raise InputError(
-                    f'{folder}: "{utterance.id}" is also in an earlier directory. Import one of them.'
-                )
-            found[utterance.id] = reco, utterance
-            aliases[reco] = directory.recording(reco).file, directory.recording(reco).side
-    ordered = sorted(
-        found.values(), key=lambda each: (natural_order(each[0]), each[1].span or (), each[1].id)
-    )
+        for each in _Directory(folder, target).utterances(features):
+            if (key := each.utterance.id) in found:
+                raise InputError(f'{folder}: "{key}" is also in an earlier directory. Import one of them.')
+            found[key] = each
+    ordered = sorted(found.values(), key=_order)
     ctms = [source for source in sources if source not in folders]
-    attach_ctms(
-        ctms or [ctm for folder in folders for ctm in ctms_in(folder)], ordered, aliases, target.notes
-    )
-    for _, utterance in ordered:
-        if not utterance.words and (utterance.span or (0, 0 if utterance.audio else math.inf))[1] == math.inf:
+    attach_ctms(ctms or [ctm for folder in folders for ctm in ctms_in(folder)], ordered, target.notes)
+    for utterance, _, _ in ordered:
+        endless = utterance.span[1] == math.inf if utterance.span else not utterance.audio
+        if endless and not utterance.words:
             raise InputError(
                 f'"{utterance.id}" has no audio, no words and no end. Add wav.scp, a CTM or reco2dur.'
             )
-    return [utterance for _, utterance in ordered]
+    return [each.utterance for each in ordered]
+
+
+def _order(each: KaldiUtterance) -> tuple:
+    return natural_order(each.reco), each.utterance.span or (), each.utterance.id
 
 
 class _Directory:
@@ -78,8 +75,7 @@ class _Directory:
         # Lines of wav.scp that name one file are one recording.
         self.names = {self.value("wav.scp", key): key for key in sorted(self.table("wav.scp"), reverse=True)}
 
-    def utterances(self, with_features: bool) -> Iterator[tuple[str, Utterance]]:
-        """Each with its key in wav.scp."""
+    def utterances(self, with_features: bool) -> Iterator[KaldiUtterance]:
         matrices = self.table("feats.scp") if with_features else {}
         keys = self.table("segments") or self.table("wav.scp") or matrices
         if not (self.table("wav.scp") or matrices):
@@ -99,20 +95,18 @@ class _Directory:
             cells = {name[2].lower(): self.value(name[0], ids[name[1]]) for name in self.columns}
             if not span and not recording.audio and recording.seconds < math.inf:
                 span = 0.0, recording.seconds
-            yield (
-                reco,
-                Utterance(
-                    id=key,
-                    recording=recording.file,
-                    speaker=self.value("spk2name", speaker) or speaker,
-                    audio=recording.audio,
-                    channel=recording.channel if channel is None else channel,
-                    span=span,
-                    text=self.value("text", key),
-                    features=pieces.of(key, span) if key in matrices else pieces.of(reco, None),
-                    cells={name: value for name, value in cells.items() if value},
-                ),
+            utterance = Utterance(
+                id=key,
+                recording=recording.file,
+                speaker=self.value("spk2name", speaker) or speaker,
+                audio=recording.audio,
+                channel=recording.channel if channel is None else channel,
+                span=span,
+                text=self.value("text", key),
+                features=pieces.of(key, span) if key in matrices else pieces.of(reco, None),
+                cells={name: value for name, value in cells.items() if value},
             )
+            yield KaldiUtterance(utterance, reco, recording.side)
         pieces.report()
         for name, known in (("wav.scp", used), ("utt2spk", keys), ("feats.scp", {*keys, *used})):
             if unused := [key for key in self.table(name) if key not in known]:

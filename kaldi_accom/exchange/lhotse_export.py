@@ -19,22 +19,17 @@ def write_lhotse(exp: Experiment, target: Destination) -> None:
         raise InputError(
             "A lhotse recording needs audio, and this study has rows with none. Export it for Kaldi."
         )
-    recordings, plain = (
-        load_manifest(exp.root / "data" / f"{name}.jsonl.gz") for name in ("recordings", "supervisions")
-    )
-    by_id = {supervision.id: supervision for supervision in plain}
+    recordings = load_manifest(exp.root / "data" / "recordings.jsonl.gz")
+    by_id = {each.id: each for each in load_manifest(exp.root / "data" / "supervisions.jsonl.gz")}
     supervisions = SupervisionSet.from_segments(
-        _completed(by_id[each.track.id], each, exp.covariates[each.track.id])
-        for each in prepared_tracks(exp, False)
+        _completed(by_id[each.track.id], each) for each in prepared_tracks(exp, with_frames=False)
     )
     cuts = CutSet.from_manifests(recordings, supervisions)
     for name, manifest in (("recordings", recordings), ("supervisions", supervisions), ("cuts", cuts)):
         manifest.to_file(target.root / f"{name}.jsonl.gz")
 
 
-def _completed(
-    supervision: SupervisionSegment, prepared: Prepared, covariates: dict[str, str]
-) -> SupervisionSegment:
+def _completed(supervision: SupervisionSegment, prepared: Prepared) -> SupervisionSegment:
     row = {
         "version": ROW_VERSION,
         "number": prepared.number,
@@ -42,6 +37,6 @@ def _completed(
         "labelled": bool(prepared.track.labels),
         "features": prepared.track.features,
     }
-    supervision.custom = prepared.cells | covariates | {ROW_KEY: row}
+    supervision.custom = prepared.cells | {ROW_KEY: row}
     others = [AlignmentItem(label, start, round(end - start, 8)) for start, end, label in prepared.others]
     return supervision.with_alignment("other", others) if others else supervision

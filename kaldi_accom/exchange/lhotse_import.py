@@ -13,16 +13,16 @@ from kaldi_accom.corpus.row import quoted
 from kaldi_accom.errors import InputError
 from kaldi_accom.exchange.corpus_writer import RESERVED
 from kaldi_accom.exchange.destination import Destination
-from kaldi_accom.exchange.utterances import Utterance, Word, count_from_recording
+from kaldi_accom.exchange.utterances import Utterance, count_from_recording
 from kaldi_accom.features.imported import Piece
 from kaldi_accom.formats.as_wav import file_in_command
 from kaldi_accom.formats.audio import audio_info
 from kaldi_accom.formats.mp3 import praat_lead
+from kaldi_accom.formats.tiers import Interval
 
 # In an exported supervision's `custom`: what makes it a whole row of a sheet again.
 ROW_KEY, ROW_VERSION = "kaldi_accom", 1
 _LOADERS = {".jsonl": load_jsonl, ".json": load_json, ".yaml": load_yaml}
-_LEVELS = {"words": ("word", "words", "other"), "phones": ("phone", "phones", "phoneme", "phonemes")}
 Found = tuple[Any, Path, str]  # an item, its manifest, and its place there
 
 
@@ -43,11 +43,12 @@ def read_lhotse(sources: Sequence[Path], target: Destination) -> list[Utterance]
                     f'{where}: no manifest has the recording "{supervision.recording_id}". Give that one too.'
                 )
             recording = recordings[supervision.recording_id][0]
-            places = _places(supervision, recording, where)
-            audio, info, lead = source_file(recording.id, places[0][0])
-            spread |= {recording.id} if len({index for index, _ in places}) > 1 else set()
-            channel = places[0][1] if [index for index, _ in places].count(places[0][0]) == 1 else None
-            row, utterance = _utterance(supervision, str(audio), channel, info.seconds)
+            (source, channel), *others = _places(supervision, recording, where)
+            audio, seconds, lead = source_file(recording.id, source)
+            if any(other != source for other, _ in others):
+                spread.add(recording.id)
+            several = any(other == source for other, _ in others)
+            row, utterance = _utterance(supervision, audio, None if several else channel, seconds)
             if lead and not utterance.features:  # imported times count as other programs do, not as Praat
                 utterance.shift(-lead)
             # Cuts repeat a supervision that spans several of them.
@@ -57,7 +58,7 @@ def read_lhotse(sources: Sequence[Path], target: Destination) -> list[Utterance]
                 f"{where} is not a valid supervision ({error}). Make the manifest again."
             ) from error
     utterances = [utterance for _, utterance in sorted(numbered.values(), key=lambda each: each[0])]
-    for level in _LEVELS:
+    for level in ("words", "phones"):
         target.notes += count_from_recording(utterances, level, usually_relative=False)
     if spread:
         target.notes.append(
@@ -139,6 +140,7 @@ def _places(supervision: SupervisionSegment, recording: Recording, where: str) -
 
 
 def _source_file(recording: Recording, manifest: Path, where: str, index: int, target: Destination) -> tuple:
+    """Its path, its seconds, and by how many seconds the manifest's times are later than other programs'."""
     source = recording.sources[index]
     transforms = {
         each["name"] if isinstance(each, dict) else type(each).__name__ for each in recording.transforms or []
@@ -157,7 +159,7 @@ def _source_file(recording: Recording, manifest: Path, where: str, index: int, t
     else:
         raise InputError(f'{where} has a source of type "{source.type}". Save the audio as files first.')
     info = audio_info(path)
-    return path, info, praat_lead(path) / info.sample_rate if own else 0.0
+    return str(path), info.seconds, praat_lead(path) / info.sample_rate if own else 0.0
 
 
 def _utterance(
@@ -175,17 +177,14 @@ def _utterance(
         channel=channel,
         span=None if whole else (start, end),
         text=str(supervision.text or ""),
+        words=_aligned(supervision, "word", "words", "other"),
+        phones=_aligned(supervision, "phone", "phones", "phoneme", "phonemes"),
         cells={
             name.lower(): str(value)
             for name, value in custom.items()
             if isinstance(value, str | int | float) and name.lower() not in {*RESERVED, "start", "end"}
         },
     )
-    for level, names in _LEVELS.items():
-        items = [item for name in names for item in (supervision.alignment or {}).get(name, [])]
-        setattr(
-            utterance, level, [Word(*_times(item), str(item.symbol)) for item in items if item.symbol != ""]
-        )
     if not (row := custom.get(ROW_KEY)):
         return 0, utterance
     if row["version"] != ROW_VERSION:
@@ -198,6 +197,11 @@ def _utterance(
     if not row["labelled"]:  # the study finds the speech again
         utterance.words = []
     return int(row["number"]), utterance
+
+
+def _aligned(supervision: SupervisionSegment, *kinds: str) -> list[Interval]:
+    items = [item for kind in kinds for item in (supervision.alignment or {}).get(kind, [])]
+    return [Interval(*_times(item), str(item.symbol)) for item in items if item.symbol != ""]
 
 
 def _times(item: Any) -> tuple[float, float]:

@@ -10,10 +10,10 @@ from kaldi_accom.corpus.tracks import Track
 from kaldi_accom.engine.loading import read_timing
 from kaldi_accom.engine.outline import Outline
 from kaldi_accom.errors import InputError
-from kaldi_accom.exchange.utterances import Word
 from kaldi_accom.features.config import read_front_end
 from kaldi_accom.features.imported import read_imported
 from kaldi_accom.formats.tables import read_rows
+from kaldi_accom.formats.tiers import Interval
 from kaldi_accom.frames.store import read_store
 from kaldi_accom.models.sequences import Sequences
 from kaldi_accom.names import safe_name
@@ -24,15 +24,17 @@ from kaldi_accom.settings.studies import Settings
 from kaldi_accom.studies import STUDIES
 
 EXCLUDED = "<excluded>"  # a word that the study left out is still a sound, but must not come back as a word
+_DESIGN = ("pair", "interaction", "role", "text", "condition", "set")
 
 
 @dataclass(frozen=True)
 class Prepared:
     track: Track
     number: int  # of its row, from 1
-    words: dict[int, Word]  # those in use, by their place in `frames`
-    phones: list[Word]
-    others: list[Word]
+    cells: dict[str, str]  # what the sheet says beside the speaker and their files
+    words: dict[int, Interval]  # those in use, by their place in `frames`
+    phones: list[Interval]
+    others: list[Interval]
     frames: Sequences | None
     centres: Sequences | None  # each frame's, in seconds
     kind: str  # HTK's name for the frames
@@ -41,11 +43,6 @@ class Prepared:
     def clock(self) -> str:
         """Shared by the tracks whose times mean the same moments."""
         return safe_name(self.track.pair, self.track.interaction, self.track.scene, self.track.offset)
-
-    @property
-    def cells(self) -> dict[str, str]:
-        names = ("pair", "interaction", "role", "text", "condition", "set")
-        return {name: getattr(self.track, name) for name in names if getattr(self.track, name)}
 
 
 def finished_stages(exp: Experiment, needed: str) -> list[str]:
@@ -79,6 +76,7 @@ def prepared_tracks(exp: Experiment, with_frames: bool) -> Iterator[Prepared]:
             yield Prepared(
                 track,
                 numbers[track.id],
+                {name: cell for name in _DESIGN if (cell := getattr(track, name))} | exp.covariates[track.id],
                 {place: _word(row) for place, row in enumerate(words) if not row["excluded"]},
                 [_word(row) for row in phones if not row["excluded"]],
                 sorted(map(_word, others + left_out)),
@@ -97,5 +95,5 @@ def frame_timing(track: Track, settings: Settings) -> tuple[float, float]:
     return clock.shift / clock.sample_rate, clock.window / clock.sample_rate
 
 
-def _word(row: dict) -> Word:
-    return Word(row["start"], row["end"], row["label"])
+def _word(row: dict) -> Interval:
+    return Interval(row["start"], row["end"], row["label"])

@@ -4,19 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from kaldi_accom.features.imported import Piece
+from kaldi_accom.formats.tiers import Interval
 
 _SLACK = 0.05  # seconds by which a word may stick out of its utterance
-
-
-class Word(NamedTuple):
-    """Or a phone. Times are seconds."""
-
-    start: float
-    end: float
-    label: str
 
 
 @dataclass
@@ -30,8 +22,8 @@ class Utterance:
     channel: int | None = None  # in `audio`, from 0; None when it has several and the speaker's is not known
     span: tuple[float, float] | None = None  # None is the whole of `audio`
     text: str = ""
-    words: list[Word] = field(default_factory=list)
-    phones: list[Word] = field(default_factory=list)
+    words: list[Interval] = field(default_factory=list)
+    phones: list[Interval] = field(default_factory=list)
     features: Piece | None = None
     cells: dict[str, str] = field(default_factory=dict)  # more columns of the sheet
 
@@ -53,14 +45,14 @@ class Utterance:
 
 def shifted_part(cells: dict[str, str], seconds: float) -> dict[str, str]:
     """A row's `start` and `end`, where it has them."""
-    part = {
-        name: cells[name] for name in ("start", "end") if re.fullmatch(r"-?\d+\.?\d*", cells.get(name, ""))
-    }
-    return {name: f"{float(cell) + seconds:.7f}" for name, cell in part.items()}
+    names = [name for name in ("start", "end") if re.fullmatch(r"-?\d+\.?\d*", cells.get(name, ""))]
+    return {name: f"{float(cells[name]) + seconds:.7f}" for name in names}
 
 
-def shifted(words: Sequence[Word], seconds: float) -> list[Word]:
-    return [Word(round(start + seconds, 9), round(end + seconds, 9), label) for start, end, label in words]
+def shifted(words: Sequence[Interval], seconds: float) -> list[Interval]:
+    return [
+        Interval(round(start + seconds, 9), round(end + seconds, 9), label) for start, end, label in words
+    ]
 
 
 def count_from_recording(utterances: Sequence[Utterance], level: str, usually_relative: bool) -> list[str]:
@@ -86,6 +78,5 @@ def count_from_recording(utterances: Sequence[Utterance], level: str, usually_re
         if relative != usually_relative and start:
             unusual.add(utterance.recording)
     counted = "the recording's start" if usually_relative else "each utterance's start"
-    return [
-        f"In {len(unusual)} recordings the {level}' times count from {counted}, and were read so."
-    ] * bool(unusual)
+    note = f"In {len(unusual)} recordings the {level}' times count from {counted}, and were read so."
+    return [note] if unusual else []

@@ -15,6 +15,7 @@ TICKS = 1e7  # HTK's time units in a second
 MEL_KINDS = ("MFCC", "FBANK", "MELSPEC", "PLP")
 LPC_KINDS = ("LPC", "LPREFC", "LPCEPSTRA")
 MAX_WINDOW = 1 << 16  # samples
+_LIMITS = {"PREEMCOEF": (0, 1), "WARPFREQ": (0.5, 2), "CEPLIFTER": (0, 1000), "NUMCHANS": (2, 1000)}
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,13 @@ class FrontEndConfig:
         return qualifier in split_kind(self.target_kind)[1]
 
     @cached_property
+    def static_size(self) -> int:
+        """How many values a frame has before differences are appended."""
+        bands, order = self.num_chans, self.lpc_order
+        sizes = {"FBANK": bands, "MELSPEC": bands, "LPC": order, "LPREFC": order}
+        return sizes.get(self.base, self.num_ceps) + self.has("0") + self.has("E")
+
+    @cached_property
     def difference_windows(self) -> tuple[int, ...]:
         windows = {"D": self.delta_window, "A": self.acc_window, "T": self.third_window}
         return tuple(window for qualifier, window in windows.items() if self.has(qualifier))
@@ -96,10 +104,8 @@ _FIELDS = {field.name.replace("_", "").upper(): field.name for field in fields(F
 def read_front_end(path: Path) -> FrontEndConfig:
     """The settings with which an HCopy config turns audio into frames. A misspelt one is refused."""
     settings = read_config([Path(path)])
-    if problems := [
-        *unknown_settings(settings),
-        *unsupported_settings(settings, ("HPARM", "HWAVE", "HCOPY")),
-    ]:
+    unsupported = unsupported_settings(settings, ("HPARM", "HWAVE", "HCOPY"))
+    if problems := [*unknown_settings(settings), *unsupported]:
         raise InputError(*problems)
     config = front_end_of(settings)
     check_analysis(config, str(path))
@@ -159,12 +165,7 @@ def _analysis_problems(c: FrontEndConfig) -> Iterator[str]:
         yield "set TARGETRATE to the time between frames in units of 100 ns: 100000 for 10 ms"
     elif not c.target_rate <= c.window_size <= 100 * c.target_rate:
         yield f"WINDOWSIZE is {c.window_size:g}, and must be from 1 to 100 times TARGETRATE"
-    limits: dict[str, tuple[float, float]] = {
-        "PREEMCOEF": (0, 1),
-        "WARPFREQ": (0.5, 2),
-        "CEPLIFTER": (0, 1000),
-        "NUMCHANS": (2, 1000),
-    }
+    limits: dict[str, tuple[float, float]] = dict(_LIMITS)
     if c.base in ("PLP", *LPC_KINDS):
         limits["LPCORDER"] = (2, min(c.num_chans + 1, 1000) if c.base == "PLP" else 1000)
     if c.base in ("MFCC", "PLP", "LPCEPSTRA"):

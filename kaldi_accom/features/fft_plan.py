@@ -6,19 +6,16 @@ number is a bin.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 _FITS_CACHE = 256  # complex numbers of eight frames: 16 KB
 
 
-@dataclass(frozen=True)
-class FftPlan:
+class FftPlan(NamedTuple):
     halve: bool  # the first split is in two, the size being no power of 4
-    passes: (
-        np.ndarray
-    )  # a row for each run of blocks: first number, a quarter of a block, first and stop block
+    passes: np.ndarray  # for each run of blocks: first number, a quarter of a block, first and stop block
     twiddles: np.ndarray  # a row for each block: w, w², w³ as real and imaginary parts
     places: np.ndarray  # where each bin ends up
 

@@ -7,8 +7,8 @@ from kaldi_accom.errors import InputError
 from kaldi_accom.features.analysis import Analysis
 from kaldi_accom.features.config import FrontEndConfig, check_analysis
 from kaldi_accom.features.dynamics import append_deltas, normalise_energy, subtract_mean
-from kaldi_accom.features.filterbank import cepstral_matrix
-from kaldi_accom.features.workspace import LANES
+from kaldi_accom.features.kernels import copy_even
+from kaldi_accom.features.lanes import LANES
 
 _BATCH = 1 << 18  # samples gathered for one call of the kernel
 _SLACK = 2  # samples by which a resampled signal may fall short of its length, through rounding
@@ -22,46 +22,36 @@ class FrontEnd:
         self.config = config
         self.clock = config.clock(sample_rate)
         self.analysis = Analysis(config, config.sample_period(sample_rate), self.clock.window)
-        self.dimension = self.analysis.size * (1 + len(config.difference_windows)) - config.has("N")
-
-    @property
-    def band_centres(self) -> np.ndarray:
-        """(NUMCHANS,) in Hz."""
-        return self.analysis.filterbank.corners[1:-1]
-
-    @property
-    def cepstral_matrix(self) -> np.ndarray | None:
-        """For MFCC and FBANK, the log filterbank times this is the statics, less energy and before _Z."""
-        if self.config.base == "MFCC":
-            return cepstral_matrix(self.config).astype(np.float32)
-        return np.eye(self.config.num_chans, dtype=np.float32) if self.config.base == "FBANK" else None
+        self.band_centres = self.analysis.band_centres
+        self.dimension = config.static_size * (1 + len(config.difference_windows)) - config.has("N")
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
-        stream = self.stream(len(samples))
+        stream = Stream(self, len(samples))
         stream.push(np.asarray(samples))
-        return stream.finish()[0]
+        return stream.finish()
 
-    def stream(self, n_samples: int, wanted: np.ndarray | None = None, filterbank: bool = False) -> "Stream":
-        """For a signal in blocks. `wanted` is a mask over its `clock.count(n_samples)` frames."""
-        return Stream(self, n_samples, wanted, filterbank)
+    def stream(self, n_samples: int, wanted: np.ndarray) -> "_MaskedStream":
+        return _MaskedStream(Stream(self, n_samples, np.flatnonzero(wanted)))
+
+
+class _MaskedStream:
+    def __init__(self, stream: "Stream") -> None:
+        self.push, self.finish = stream.push, lambda: (stream.finish(), None)
 
 
 class Stream:
-    """`push` each block, then `finish`. The result is `front(samples)[wanted]`, whatever the blocks."""
+    """For a signal in blocks: `push` each, then `finish`. The result is `front(samples)[wanted]`.
 
-    def __init__(self, front: FrontEnd, n_samples: int, wanted: np.ndarray | None, filterbank: bool) -> None:
+    `wanted` holds the numbers of frames, and only those that they depend on are computed. None means all.
+    """
+
+    def __init__(self, front: FrontEnd, n_samples: int, wanted: np.ndarray | None = None) -> None:
         self._front = front
         config, clock = front.config, front.clock
-        count = clock.count(n_samples)
-        if wanted is not None and wanted.shape != (count,):
-            raise ValueError(f"the mask has shape {wanted.shape}, and the signal has {count} frames")
-        wanted = np.ones(count, bool) if wanted is None else wanted.astype(bool, copy=False)
-        needed = _needed_frames(wanted, config)
+        needed = _needed_frames(clock.count(n_samples), wanted, config)
         self._starts = np.flatnonzero(needed) * clock.shift
-        self._kept = wanted[needed]
-        self._statics = np.empty((len(self._starts), front.analysis.size), np.float32)
-        self._bank = np.empty((len(self._starts), config.num_chans), np.float16) if filterbank else None
-        self._work = front.analysis.workspace()
+        self._wanted_rows = None if wanted is None else needed.cumsum()[wanted] - 1
+        self._statics = np.empty((len(self._starts), config.static_size), np.float32)
         self._room = min(n_samples, _BATCH) + clock.window
         self._buffer = np.zeros(self._room + LANES, np.float32)
         self._origin = 0  # the sample at the start of the buffer
@@ -78,14 +68,12 @@ class Stream:
             if self._filled == self._room:
                 self._analyse()
 
-    def finish(self) -> tuple[np.ndarray, np.ndarray | None]:
-        """The wanted frames' vectors and, if asked for, their floored log filterbank as float16."""
+    def finish(self) -> np.ndarray:
+        received = self._origin + self._filled
         self.push(np.zeros(_SLACK, np.int16))
         self._analyse()
         if self._done < len(self._starts):
-            raise ValueError(
-                f"the signal ended after {self._origin + self._filled - _SLACK} samples, too soon"
-            )
+            raise ValueError(f"the signal ended after {received} samples, too soon")
         config, statics = self._front.config, self._statics
         if _normalises_energy(config) and len(statics):
             statics[:, -1] = normalise_energy(statics[:, -1], config)
@@ -93,22 +81,15 @@ class Stream:
             subtract_mean(statics, config)
         # Where frames were skipped, differences are wrong only in the margins, which are not kept.
         vectors = append_deltas(statics, config)
-        if self._kept.all():
-            return vectors, self._bank
-        return vectors[self._kept], None if self._bank is None else self._bank[self._kept]
+        return vectors if self._wanted_rows is None else vectors.take(self._wanted_rows, 0)
 
     def _analyse(self) -> None:
         """Computes the frames that lie wholly in the buffer, and keeps the samples that later ones need."""
         window = self._front.clock.window
-        rows = slice(
-            self._done, int(self._starts.searchsorted(self._origin + self._filled - window, "right"))
-        )
-        if rows.stop > rows.start:
-            starts, with_bank = self._starts[rows] - self._origin, self._bank is not None
-            bank = self._front.analysis.run(self._buffer, starts, self._work, self._statics[rows], with_bank)
-            if self._bank is not None:
-                self._bank[rows] = bank
-            self._done = rows.stop
+        stop = int(self._starts.searchsorted(self._origin + self._filled - window, "right"))
+        if stop > self._done:
+            rows, self._done = slice(self._done, stop), stop
+            self._front.analysis.run(self._buffer, self._starts[rows] - self._origin, self._statics[rows])
         spent = max(0, self._filled - window + 1)
         self._buffer[: self._filled - spent] = self._buffer[spent : self._filled]
         self._origin += spent
@@ -119,25 +100,21 @@ def _normalises_energy(config: FrontEndConfig) -> bool:
     return config.has("E") and config.e_normalise
 
 
-def _needed_frames(wanted: np.ndarray, config: FrontEndConfig) -> np.ndarray:
-    """The frames on which the wanted ones depend."""
-    if config.has("Z") or _normalises_energy(config):
-        return np.full(len(wanted), wanted.any())
-    needed = wanted.copy()
-    for lag in range(1, sum(config.difference_windows) + 1):
-        needed[lag:] |= wanted[:-lag]
-        needed[:-lag] |= wanted[lag:]
+def _needed_frames(count: int, wanted: np.ndarray | None, config: FrontEndConfig) -> np.ndarray:
+    """A mask of the frames on which the wanted ones depend."""
+    if wanted is None or config.has("Z") or _normalises_energy(config):
+        return np.full(count, wanted is None or len(wanted) > 0)
+    needed = np.zeros(count, bool)
+    needed[wanted] = True
+    for _ in range(sum(config.difference_windows)):  # each adds a frame on both sides
+        needed[1:] |= needed[:-1]
+        needed[:-1] |= needed[1:]
     return needed
 
 
 def _copy_samples(source: np.ndarray, target: np.ndarray) -> None:
-    if (
-        source.strides[0] == 2 * source.itemsize
-        and source.dtype in (np.int16, np.float32)
-        and source.flags.aligned
-    ):
-        from kaldi_accom.features.kernels import copy_even
-
+    is_half_of_stereo = source.strides[0] == 2 * source.itemsize and source.flags.aligned
+    if is_half_of_stereo and source.dtype in (np.int16, np.float32):
         copy_even(as_strided(source, (2 * len(source) - 1,), (source.itemsize,), writeable=False), target)
     else:
         target[:] = source

@@ -1,31 +1,35 @@
 """The front end's inner loops.
 
-A work array is (rows, LANES), and its complex number i is rows 2i and 2i + 1. `analysis` makes the tables.
+A work array is (rows, LANES): a row holds one value of eight frames, and complex number i is rows 2i and
+2i + 1. `analysis` makes the tables.
 """
+
+from typing import NamedTuple
 
 import numba
 import numpy as np
 from numpy import ndarray
 
-from kaldi_accom.features.lanes import (
-    Lanes,
-    fma,
-    load,
-    load_across,
-    maximum,
-    splat,
-    split_exponent,
-    sqrt,
-    store,
-)
-from kaldi_accom.features.workspace import LANES
+from kaldi_accom.features import fft_plan, lanes
+from kaldi_accom.features.lanes import LANES, Lanes, fma, load, load_across, splat, store
 from kaldi_accom.models.compiled import kernel
 
 Complex = tuple[Lanes, Lanes]
+_kernel, step = (
+    kernel(fft_plan, lanes, error_model="numpy"),
+    numba.njit(error_model="numpy", forceinline=True),
+)
 
-# numba's cache watches only this file, so a test keeps this digest of lanes.py and workspace.py current.
-LANES_DIGEST = "93272363fca6"
-_kernel, step = kernel(error_model="numpy"), numba.njit(error_model="numpy", forceinline=True)
+
+class Shaping(NamedTuple):
+    """What is done to a frame before it is analysed."""
+
+    length: int
+    taper: ndarray  # padded with zeros to a multiple of LANES
+    emphasis: np.float32
+    zero_mean: bool
+    raw_energy: bool  # measure the energy before the emphasis and the taper
+    shaped_energy: bool  # or after them
 
 
 @_kernel
@@ -37,53 +41,57 @@ def copy_even(source: ndarray, target: ndarray) -> None:
 
 @_kernel
 def mel_frames(
-    samples: ndarray, starts: ndarray, taper: ndarray, shaping: ndarray,
-    halve: bool, passes: ndarray, twiddles: ndarray,
-    power: bool, places: ndarray, factors: ndarray,
-    logs: bool, cosines: ndarray,
-    wave: ndarray, spectrum: ndarray, bank: ndarray, results: ndarray,
-    energy: ndarray, filterbank: ndarray, cepstra: ndarray,
+    samples: ndarray, starts: ndarray, shaping: Shaping, plan: fft_plan.FftPlan,
+    power: bool, places: ndarray, factors: ndarray, channels: int, logs: bool, cosines: ndarray,
+    energy: ndarray, out: ndarray,
 ) -> None:  # fmt: skip
-    """For the frames that begin at `starts`, fills those of the last three arrays that have rows."""
+    """For the frames that begin at `starts`: their cepstra or, if `cosines` has no rows, their filterbank."""
+    wave, spectrum = _rows(2 * len(plan.places)), _rows(2 * len(plan.places))
+    bank, results = _rows(channels + 2), _rows(len(cosines) + 1)  # the bank has a spare row at each end
     for first in range(0, len(starts), LANES):
-        _shape_frames(samples, starts[first:], taper, shaping, wave, results)
+        _shape_frames(samples, starts[first:], shaping, wave, results)
         _put(results, 0, 1, energy, first)
-        _fft(wave, len(taper) // 2, halve, passes, twiddles, spectrum)
+        _fft(wave, len(shaping.taper) // 2, plan.halve, plan.passes, plan.twiddles, spectrum)
         _pool(spectrum, power, places, factors, bank)
-        channels = len(bank) - 2
         if logs:
             for i in range(1, channels + 1):
-                store(bank, i, _log(maximum(load(bank, i), 1)))
-        _put(bank, 1, channels, filterbank, first)
+                store(bank, i, _log(lanes.maximum(load(bank, i), 1)))
         for n in range(len(cosines)):
             total = splat(0)
             for i in range(channels):
                 total = fma(load(bank, i + 1), cosines[n, i], total)
             store(results, n, total)
-        _put(results, 0, len(cosines), cepstra, first)
+        if len(cosines):
+            _put(results, 0, len(cosines), out, first)
+        else:
+            _put(bank, 1, channels, out, first)
 
 
 @_kernel
 def correlate_frames(
-    samples: ndarray, starts: ndarray, taper: ndarray, shaping: ndarray,
-    wave: ndarray, results: ndarray, energy: ndarray, out: ndarray,
-) -> None:  # fmt: skip
+    samples: ndarray, starts: ndarray, shaping: Shaping, energy: ndarray, out: ndarray
+) -> None:
     """Each frame's autocorrelation, at as many lags from 0 as `out` has columns."""
+    wave, results = _rows(len(shaping.taper)), _rows(out.shape[1])
     for first in range(0, len(starts), LANES):
-        _shape_frames(samples, starts[first:], taper, shaping, wave, results)
+        _shape_frames(samples, starts[first:], shaping, wave, results)
         _put(results, 0, 1, energy, first)
         for lag in range(out.shape[1]):
-            store(results, lag, _correlation(wave, len(taper), lag))
+            store(results, lag, _correlation(wave, len(wave), lag))
         _put(results, 0, out.shape[1], out, first)
 
 
 @step
+def _rows(count: int) -> ndarray:
+    return np.zeros((count, LANES), np.float32)
+
+
+@step
 def _shape_frames(
-    samples: ndarray, starts: ndarray, taper: ndarray, shaping: ndarray, wave: ndarray, energy: ndarray
+    samples: ndarray, starts: ndarray, shaping: Shaping, wave: ndarray, energy: ndarray
 ) -> None:
-    """Eight frames less their mean, pre-emphasised and tapered. Zeros pad `taper` to whole tiles."""
-    length, emphasis = int(shaping[0]), shaping[1]
-    zero_mean, raw_energy, shaped_energy = shaping[2] > 0, shaping[3] > 0, shaping[4] > 0
+    """Eight frames less their mean, pre-emphasised and tapered."""
+    length, taper, emphasis, zero_mean, raw_energy, shaped_energy = shaping
     mean = splat(0)
     if zero_mean or raw_energy:
         for i in range(0, length, LANES):
@@ -198,7 +206,7 @@ def _pool(z: ndarray, power: bool, places: ndarray, factors: ndarray, bank: ndar
         xr, xi, yr, yi = er + tr, ei + ti, er - tr, ei - ti
         x, y = fma(xr, xr, xi * xi), fma(yr, yr, yi * yi)
         if not power:
-            x, y = sqrt(x), sqrt(y)
+            x, y = lanes.sqrt(x), lanes.sqrt(y)
         low, high = places[k, 2], places[k, 3]
         store(bank, low, fma(x, factors[k, 2], load(bank, low)))
         store(bank, low + 1, fma(x, factors[k, 3], load(bank, low + 1)))
@@ -209,7 +217,7 @@ def _pool(z: ndarray, power: bool, places: ndarray, factors: ndarray, bank: ndar
 @step
 def _log(x: Lanes) -> Lanes:
     """ln(m 2^e) = e ln 2 + 2 artanh s, with s = (m − 1)/(m + 1). The terms left out come to under 1e-9."""
-    m, e = split_exponent(x)
+    m, e = lanes.split_exponent(x)
     s = (m - 1) / (m + 1)
     u = s * s
     series = fma(fma(fma(fma(u, 2 / 9, 2 / 7), u, 2 / 5), u, 2 / 3), u, 2)

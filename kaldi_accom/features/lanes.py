@@ -6,14 +6,14 @@ vectors to whatever registers the machine has. Products are rounded unless `fma`
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from kaldi_accom.features.workspace import LANES
-
+LANES = 8
 Lanes = Any  # for annotations: the values exist only in compiled code
 
 _I32 = ir.IntType(32)
@@ -38,21 +38,20 @@ def _shuffle(builder: Any, a: Any, b: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(a, b, ir.Constant(_INTS, picks))
 
 
-def _vectors(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    """The arguments as vectors: a number fills every lane."""
-
-    def spread(value: Any, kind: Any) -> Any:
-        number = context.cast(builder, value, kind, types.float32)
-        first = builder.insert_element(ir.Constant(_FLOATS, None), number, _I32(0))
-        return _shuffle(builder, first, first, [0] * LANES)
-
-    return [v if kind == lanes else spread(v, kind) for v, kind in zip(values, signature.args, strict=True)]
+def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    """An argument as a vector: a number fills every lane."""
+    if kind == lanes:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(ir.Constant(_FLOATS, None), number, _I32(0))
+    return _shuffle(builder, first, first, [0] * LANES)
 
 
 def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda context, builder, signature, values: emit(
-        builder, *_vectors(context, builder, signature, values)
-    )
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *map(partial(_vector, context, builder), values, signature.args))
+
+    return codegen
 
 
 def _llvm(name: str) -> Callable[..., Any]:
@@ -101,16 +100,12 @@ def split_exponent(_: Any, x: Any) -> Any:
     """(m, e) with x = m 2^e and √½ ≤ m < √2, for positive x."""
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits, root_half, width = (
-            builder.bitcast(values[0], _INTS),
-            _INTS([0x3F3504F3] * LANES),
-            _INTS([23] * LANES),
-        )
+        bits = builder.bitcast(values[0], _INTS)
+        root_half, width = _INTS([0x3F3504F3] * LANES), _INTS([23] * LANES)
         exponent = builder.ashr(builder.sub(bits, root_half), width)
         mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, width)), _FLOATS)
-        return context.make_tuple(
-            builder, signature.return_type, [mantissa, builder.sitofp(exponent, _FLOATS)]
-        )
+        parts = mantissa, builder.sitofp(exponent, _FLOATS)
+        return context.make_tuple(builder, signature.return_type, parts)
 
     return types.UniTuple(lanes, 2)(x), codegen
 
@@ -121,9 +116,8 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> 
 
 
 def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return _address(
-        context, builder, signature.args[0], values[0], builder.mul(values[1], values[1].type(LANES))
-    )
+    offset = builder.mul(values[1], values[1].type(LANES))
+    return _address(context, builder, signature.args[0], values[0], offset)
 
 
 @intrinsic

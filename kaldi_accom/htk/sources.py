@@ -100,15 +100,17 @@ class Sources:
             raise InputError(f"{entry.path}: {error}") from None
 
     def _analyse(self, waveform: Waveform, entry: ScriptEntry) -> Parameters:
+        from kaldi_accom.features.front_end import Stream
+
         front = _front_end(self.config, waveform.period)
         if waveform.n_samples < front.clock.window:
             raise InputError(
                 f"{entry.name} has {waveform.n_samples} samples, and one window needs {front.clock.window}."
             )
-        stream = front.stream(waveform.n_samples)
+        stream = Stream(front, waveform.n_samples)
         for block in waveform.blocks:
             stream.push(block)
-        return Parameters(stream.finish()[0], int(self.config.target_rate), self.config.kind)
+        return Parameters(stream.finish(), int(self.config.target_rate), self.config.kind)
 
     def _check_kind(self, kind: str, path: Path) -> None:
         if self.kind not in ("ANON", kind):

@@ -8,7 +8,8 @@ import soundfile
 from kaldi_accom.errors import InputError
 from kaldi_accom.features.config import FrontEndConfig, read_front_end
 from kaldi_accom.features.dynamics import append_deltas
-from kaldi_accom.features.front_end import FrontEnd
+from kaldi_accom.features.filterbank import cepstral_matrix
+from kaldi_accom.features.front_end import FrontEnd, Stream
 from kaldi_accom.formats.htk_parameters import read_parameters
 
 KINDS = [
@@ -33,7 +34,7 @@ def noise(seed, *shape):
 
 
 def streamed(front, samples, cuts, wanted=None):
-    stream = front.stream(len(samples), wanted, filterbank=True)
+    stream = Stream(front, len(samples), wanted)
     for block in np.split(samples, cuts):
         stream.push(block)
     return stream.finish()
@@ -81,27 +82,21 @@ def test_log_is_accurate_over_the_whole_range():
 def test_blocks_and_masks_change_no_bit(kind):
     rng = np.random.default_rng(1)
     front, stereo = FrontEnd(config_of(kind), 22050), noise(2, 300_000, 2)
-    whole, bank = streamed(front, stereo[:, 1].copy(), [])
+    whole = streamed(front, stereo[:, 1].copy(), [])
     for samples, share in ((stereo, 0.03), (stereo.astype(np.float32), 0.5), (stereo, 0)):
         wanted = rng.random(len(whole)) < share
         wanted[[0, -1]] = share == 0.5
-        part, its_bank = streamed(front, samples[:, 1], np.sort(rng.integers(0, len(stereo), 200)), wanted)
+        wanted = rng.permutation(np.flatnonzero(wanted).repeat(2))  # words may overlap, and be in any order
+        part = streamed(front, samples[:, 1], np.sort(rng.integers(0, len(stereo), 200)), wanted)
         np.testing.assert_array_equal(part, whole[wanted], strict=True)
-        np.testing.assert_array_equal(its_bank, bank[wanted], strict=True)
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_kind_gives_the_same_log_filterbank(kind):
-    samples = noise(3, 8000)
-    _, bank = streamed(FrontEnd(config_of(kind), 16000), samples, [])
-    assert bank.dtype == np.float16
-    np.testing.assert_allclose(bank, FrontEnd(config_of("FBANK"), 16000)(samples), rtol=1e-3)
 
 
 @pytest.mark.parametrize("kind", ["MFCC_0_D_A", "FBANK_D"])
 def test_vectors_can_be_rebuilt_from_the_log_filterbank(kind):
     front, samples = FrontEnd(config_of(kind), 16000), noise(4, 8000)
-    statics = FrontEnd(config_of("FBANK"), 16000)(samples) @ front.cepstral_matrix
+    statics = FrontEnd(config_of("FBANK"), 16000)(samples)
+    if front.config.base == "MFCC":
+        statics = statics @ cepstral_matrix(front.config)
     np.testing.assert_allclose(append_deltas(statics, front.config), front(samples), atol=1e-3)
 
 
@@ -134,9 +129,9 @@ def test_threads_can_share_a_front_end():
 
 def test_a_signal_that_resampling_left_a_sample_short_keeps_its_last_frame():
     front, samples = FrontEnd(config_of("MFCC"), 16000), np.append(noise(5, 559), 0)
-    stream = front.stream(560)
+    stream = Stream(front, 560)
     stream.push(samples[:-1])
-    np.testing.assert_array_equal(stream.finish()[0], front(samples))
+    np.testing.assert_array_equal(stream.finish(), front(samples))
 
 
 def test_a_broken_signal_is_refused():
@@ -145,7 +140,7 @@ def test_a_broken_signal_is_refused():
         front(np.append(np.zeros(1000), np.nan))
     with pytest.raises(ValueError, match="one channel"):
         front(np.zeros((1000, 2)))
-    stream = front.stream(2000)
+    stream = Stream(front, 2000)
     stream.push(np.zeros(1000))
     with pytest.raises(ValueError, match="ended after 1000"):
         stream.finish()

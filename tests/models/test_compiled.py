@@ -1,21 +1,19 @@
 """The kernels' cache, which must never change a result or stop a run."""
 
-import hashlib
 import importlib.util
-from pathlib import Path
+import sys
 
 import numba
 import numpy as np
 import pytest
 
-from kaldi_accom.features import kernels, lanes, workspace
-
 SOURCE = """
+import toy_steps
 from kaldi_accom.models.compiled import kernel
 
-@kernel()
+@kernel(toy_steps)
 def add_one(values):
-    values[0] += 1
+    values[0] += toy_steps.STEP
     if values[0] > 9:
         raise ValueError("too large")
 """
@@ -26,11 +24,16 @@ def fresh(tmp_path, monkeypatch):
     """Loads the kernel as a new process would."""
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     (tmp_path / "toy.py").write_text(SOURCE)
+    (tmp_path / "toy_steps.py").write_text("STEP = 1")
+
+    def run(name, file):
+        spec = importlib.util.spec_from_file_location(name, tmp_path / file)
+        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+        return module
 
     def load():
-        spec = importlib.util.spec_from_file_location("__main__", tmp_path / "toy.py")
-        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-        return module.add_one
+        monkeypatch.setitem(sys.modules, "toy_steps", run("toy_steps", "toy_steps.py"))
+        return run("__main__", "toy.py").add_one
 
     return load
 
@@ -72,6 +75,16 @@ def test_a_kernels_own_error_is_raised_without_running_it_twice(fresh):
     assert values[0] == 10
 
 
-def test_a_change_to_the_lanes_changes_the_file_that_numba_watches():
-    text = "".join(Path(module.__file__).read_text(encoding="utf-8") for module in (lanes, workspace))
-    assert hashlib.sha256(text.encode()).hexdigest()[:12] == kernels.LANES_DIGEST
+def test_a_sound_cache_is_used_as_it_is(fresh, tmp_path):
+    assert adds_one(fresh())
+    [stored] = tmp_path.glob("__pycache__/*.nbc")
+    written = stored.stat().st_mtime_ns
+    assert adds_one(fresh())
+    assert stored.stat().st_mtime_ns == written
+
+
+def test_a_change_to_a_module_that_a_kernel_uses_takes_effect(fresh, tmp_path):
+    assert adds_one(fresh())
+    (tmp_path / "toy_steps.py").write_text("STEP = 2.5")
+    fresh()(values := np.zeros(1))
+    assert values[0] == 2.5

@@ -1,1 +1,1 @@
-"""From signals to frames, and the stores that hold them."""
+"""Signal processing: from samples to frames, pitch and formants."""

@@ -39,9 +39,8 @@ def _tables(
     else:
         taps = int(2 * _REACH * ratio) // 32 * 32  # whole vectors
         firsts = np.clip(places - taps / 2 + 1, 0, length - taps).astype(np.intp)
-        weights = windowed_sinc(
-            (firsts[:, None] + np.arange(taps) - places[:, None]) / ratio, taps / 2 / ratio
-        )
+        offsets = firsts[:, None] + np.arange(taps) - places[:, None]
+        weights = windowed_sinc(offsets / ratio, taps / 2 / ratio)
     edge = np.exp(-12)
     taper = (np.exp(-48 * ((np.arange(size) - (size - 1) / 2) / (size + 1)) ** 2) - edge) / (1 - edge)
     # Near the poles of a neutral vowel, but not in conjugate pairs, which could never become real.

@@ -73,16 +73,19 @@ def resolve(cell: str, sheet_folder: Path) -> str:
 
 def source_files(features: str) -> list[Path]:
     """Every file that the frames depend on."""
-    pieces = _pieces(features)
-    files = [_named_file(features), *(_place(piece.features).path for piece in pieces)]
-    return list(dict.fromkeys(files))
+    files = [_place(piece.features).path for piece in _pieces(features)]
+    return list(dict.fromkeys([_named_file(features), *files]))
 
 
 def describe(features: str, settings: FeatureSettings) -> tuple[float, float]:
+    return 0.0, covered_seconds(features, settings)
+
+
+def covered_seconds(features: str, settings: FeatureSettings) -> float:
     """The seconds that the frames may have been made from: the last shift of audio makes no frame."""
     last = max(_pieces(features), key=lambda piece: piece.end or piece.start)
     frames, shift, _ = _read_piece(last, settings)
-    return 0.0, max(last.end or 0, last.start + len(frames) * shift + settings.frame_length)
+    return max(last.end or 0, last.start + len(frames) * shift + settings.frame_length)
 
 
 def read_imported(track: Track, settings: FeatureSettings) -> tuple[np.ndarray, FrameClock, float, str]:
@@ -103,12 +106,8 @@ def read_frames(
             f"{features} holds no frames, or frames of several sizes. Make the features again, all alike."
         )
     pieces, matrices, (shift, *_), (kind, *_) = zip(*read, strict=True)
-    length = settings.frame_length
-    clocks = [
-        FrameClock(
-            UNITS_PER_SECOND, max(1, round(shift * UNITS_PER_SECOND)), round(length * UNITS_PER_SECOND)
-        )
-    ]
+    length, rate = settings.frame_length, UNITS_PER_SECOND
+    clocks = [FrameClock(rate, max(1, round(shift * rate)), round(length * rate))]
     layouts: list[Sequence[Piece]] = [pieces]
     if audio:
         # HTK and Kaldi cut the shift down to whole samples: 10 ms at 22.05 kHz drifts 1.4 s in ten minutes.
@@ -148,9 +147,8 @@ def _pieces(features: str) -> list[Piece]:
             )
             for piece in stored["pieces"]
         ]
-        if not all(
-            0 <= time < 1e6 for each in pieces for time in (each.start, each.end or 0, each.frame_shift)
-        ):
+        times = [time for each in pieces for time in (each.start, each.end or 0, each.frame_shift)]
+        if not all(0 <= time < 1e6 for time in times):
             raise ValueError("a time is impossible")
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
@@ -224,9 +222,8 @@ def _read_piece(piece: Piece, settings: FeatureSettings) -> tuple[np.ndarray, fl
 def _misfits(clock: FrameClock, pieces: Sequence[Piece], matrices: Sequence[np.ndarray]) -> np.ndarray:
     """By how many seconds each piece's frames miss its end."""
     ends = np.array([np.nan if piece.end is None else piece.end - piece.start for piece in pieces])
-    covered = (
-        (np.array([len(each) for each in matrices]) - 0.5) * clock.shift + clock.window
-    ) / clock.sample_rate
+    counts = np.array([len(each) for each in matrices])
+    covered = ((counts - 0.5) * clock.shift + clock.window) / clock.sample_rate
     return np.nan_to_num(np.abs(covered - ends))
 
 
@@ -254,6 +251,5 @@ def _joined(
         starts.append(begins[skipped:])
         kept.append(frames[skipped:])
         reached = max(reached, begins[-1])
-    return np.concatenate(kept), PiecewiseClock(
-        clock.sample_rate, clock.shift, clock.window, np.concatenate(starts)
-    )
+    piecewise = PiecewiseClock(clock.sample_rate, clock.shift, clock.window, np.concatenate(starts))
+    return np.concatenate(kept), piecewise

@@ -37,23 +37,16 @@ def _correlate(_: Any, out: Any, at: Any, x: Any, first: Any, h: Any, tap: Any, 
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> None:
         block, index = ir.VectorType(ir.FloatType(), BLOCK), ir.IntType(32)
-        target, signal, weights = (
-            builder.gep(
-                context.make_array(signature.args[i])(context, builder, values[i]).data, [values[i + 1]]
-            )
-            for i in (0, 2, 4)
-        )
+        arrays = {i: context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 2, 4)}
+        target, signal, weights = (builder.gep(array.data, [values[i + 1]]) for i, array in arrays.items())
         target = builder.bitcast(target, block.as_pointer())
         total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
         with cgutils.for_range(builder, values[6]) as j:
-            weight = builder.insert_element(
-                block(None), builder.load(builder.gep(weights, [j.index])), index(0)
-            )
+            weight = builder.load(builder.gep(weights, [j.index]))
+            weight = builder.insert_element(block(None), weight, index(0))
             spread = builder.shuffle_vector(weight, weight, ir.VectorType(index, BLOCK)(None))
-            samples = builder.load(
-                builder.bitcast(builder.gep(signal, [j.index]), block.as_pointer()), align=4
-            )
-            product = builder.fmul(spread, samples, flags=["contract"])
+            samples = builder.bitcast(builder.gep(signal, [j.index]), block.as_pointer())
+            product = builder.fmul(spread, builder.load(samples, align=4), flags=["contract"])
             builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
         builder.store(builder.load(total), target, align=4)
 

@@ -13,9 +13,8 @@ def track_pitch(
     """By `To Pitch (ac)`."""
     import parselmouth
 
-    pitch = parselmouth.Sound(samples.astype(float), sample_rate).to_pitch_ac(
-        step, floor, pitch_ceiling=ceiling
-    )
+    sound = parselmouth.Sound(samples.astype(float), sample_rate)
+    pitch = sound.to_pitch_ac(step, floor, pitch_ceiling=ceiling)
     return pitch.xs(), pitch.selected_array["frequency"]
 
 

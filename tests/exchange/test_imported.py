@@ -8,7 +8,7 @@ from kaldi_accom.features.clock import FrameClock
 from kaldi_accom.features.imported import (
     Piece,
     PiecewiseClock,
-    describe,
+    covered_seconds,
     read_frames,
     resolve,
     source_files,
@@ -54,7 +54,7 @@ def test_utterances_keep_their_own_times(tmp_path):
     assert owned(tmp_path / "p.json", 5.97, 6.01) == [196, 197, 218, 219]  # the overlap counts once
     assert owned(tmp_path / "p.json", 1.2, 1.22) == [19, 20]
     assert source_files(str(tmp_path / "p.json")) == [tmp_path / "p.json", tmp_path / "a.ark"]
-    assert describe(str(tmp_path / "p.json"), SETTINGS) == pytest.approx((0, 6.805))
+    assert covered_seconds(str(tmp_path / "p.json"), SETTINGS) == pytest.approx(6.805)
 
 
 @pytest.mark.parametrize(("rows", "at_50_s"), [(6012, 5011), (5998, 4999)])

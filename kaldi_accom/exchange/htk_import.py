@@ -7,8 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from kaldi_accom.corpus.annotations import recording_keys
-from kaldi_accom.corpus.design import natural_order
-from kaldi_accom.corpus.row import group_by, quoted
+from kaldi_accom.corpus.row import group_by, natural_order, quoted
 from kaldi_accom.errors import InputError
 from kaldi_accom.exchange.destination import Destination
 from kaldi_accom.exchange.utterances import Utterance, shifted

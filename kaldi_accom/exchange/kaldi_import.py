@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from kaldi_accom.corpus.design import natural_order
-from kaldi_accom.corpus.row import quoted
+from kaldi_accom.corpus.row import natural_order, quoted
 from kaldi_accom.errors import InputError
 from kaldi_accom.exchange.corpus_writer import RESERVED
 from kaldi_accom.exchange.destination import Destination

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from kaldi_accom.corpus.design import natural_order
-from kaldi_accom.corpus.row import group_by, quoted
+from kaldi_accom.corpus.row import group_by, natural_order, quoted
 from kaldi_accom.exchange.utterances import Utterance
 from kaldi_accom.names import listed
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Row, call_seconds, ratio
-from kaldi_accom.corpus.simulation import speech
+from benchmarks.monologue import speech
 from kaldi_accom.features.auditory import FRAME_RATE, auditory_vectors
 from kaldi_accom.models.dtw import align
 

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 
 from benchmarks.measure import KALDI_ACCOM, Row, call_seconds, command_seconds, peer_seconds, ratio
-from kaldi_accom.corpus.simulation import speech
+from benchmarks.monologue import speech
 from kaldi_accom.htk import hcopy
 
 CONFIG = Path(__file__).parent.parent / "conf" / "mfcc.conf"

@@ -9,7 +9,7 @@ import soundfile
 
 from benchmarks.features import CONFIG, write_speech
 from benchmarks.measure import Row, command_seconds, peer_seconds, ratio
-from kaldi_accom.corpus.simulation import speech
+from benchmarks.monologue import speech
 from kaldi_accom.formats.htk_parameters import read_parameters
 from kaldi_accom.formats.mmf import ModelSet, write_mmf
 from kaldi_accom.htk.launchers import write_launchers

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Row, call_seconds, peer_seconds, ratio
-from kaldi_accom.corpus.simulation import speech
+from benchmarks.monologue import speech
 from kaldi_accom.features.config import read_front_end
 from kaldi_accom.features.front_end import FrontEnd
 from kaldi_accom.formats.ark import write_ark

@@ -13,8 +13,9 @@ import pandas as pd
 import psutil
 
 from benchmarks.measure import KALDI_ACCOM, Row, call_seconds
+from benchmarks.monologue import speech
 from benchmarks.repetition_coverage import DESIGNS, coverage
-from kaldi_accom.corpus.simulation import simulate, speech
+from kaldi_accom.corpus.simulation import simulate
 from kaldi_accom.features.auditory import auditory_vectors
 
 

@@ -44,14 +44,8 @@ def read_chat(path: Path) -> list[Tier]:
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:
     """A line that begins with a tab continues the one before."""
-    lines: list[list[str]] = []
-    for line in read_lines(path):
-        if line.startswith(("@", "*", "%")):
-            lines.append([line])
-        elif lines:
-            lines[-1].append(line)
-    for parts in lines:
-        head, _, body = " ".join(parts).partition(":")
+    for line in re.split(r"\n(?=[@*%])", "\n" + "\n".join(read_lines(path)))[1:]:
+        head, _, body = line.replace("\n", " ").partition(":")
         yield head.strip(), body
 
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.signal import lfilter
 
 from benchmarks import trackers
-from kaldi_accom.corpus.simulation import speech
+from benchmarks.monologue import speech
 from kaldi_accom.features import prosody
 from tests.conftest import missing
 

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 import soundfile
 
+from benchmarks.monologue import speech
 from kaldi_accom.cli import main
-from kaldi_accom.corpus.simulation import Plant, simulate, speech
+from kaldi_accom.corpus.simulation import Plant, simulate
 from kaldi_accom.corpus.simulation.designs import choose_design
 from kaldi_accom.corpus.simulation.dialogue import converse
 from kaldi_accom.corpus.simulation.speakers import generator, new_pair

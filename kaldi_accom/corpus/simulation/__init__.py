@@ -1,20 +1,15 @@
 """Synthetic corpora with a known answer. Importing this package loads nothing heavy."""
 
-from __future__ import annotations
-
 import tempfile
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kaldi_accom.corpus.simulation.designs import STUDY_OF, choose_design
 from kaldi_accom.corpus.simulation.plants import Plant
 from kaldi_accom.errors import InputError
 
-if TYPE_CHECKING:
-    import numpy as np
-
-__all__ = ["Plant", "simulate", "speech"]
+__all__ = ["Plant", "simulate"]
 
 
 def simulate(folder: Path | str, study: str = "dialogue", *, paper: bool = False, **options: Any) -> Path:
@@ -39,10 +34,3 @@ def simulate(folder: Path | str, study: str = "dialogue", *, paper: bool = False
     write_sheet(truth, folder / "truth.csv")
     write_sheet(rows, folder / "study.csv")
     return folder / "study.csv"
-
-
-def speech(seconds: float, sample_rate: int = 16000, seed: int = 0) -> np.ndarray:
-    """One synthetic speaker talking with short pauses: (samples,) int16."""
-    from kaldi_accom.corpus.simulation.dialogue import monologue_samples
-
-    return monologue_samples(seconds, sample_rate, seed)

@@ -96,12 +96,6 @@ def _mixed(own: VoiceTraits, other: VoiceTraits, correlation: float, traits: Seq
     return own.plus(own, (1 - correlation**2) ** 0.5 - 1, traits).plus(other, correlation, traits)
 
 
-def monologue_samples(seconds: float, sample_rate: int, seed: int) -> np.ndarray:
-    rng = generator(seed, "monologue")
-    (channel,) = converse(new_pair(seed, 1 + seed % 2), {0: {}}, seconds, rng)
-    return np.concatenate(list(channel.blocks(round(seconds * sample_rate), sample_rate, rng)))
-
-
 def _group(number: int) -> str:
     """Alternates, but out of step with the cycle of sexes."""
     return GROUPS[(number - 1 + (number - 1) // 4) % 2]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soxr
 
-from kaldi_accom.corpus.simulation import speech
+from benchmarks.monologue import speech
 from kaldi_accom.features.auditory import auditory_vectors
 from kaldi_accom.features.auditory_bands import band_centres, band_responses, erb
 from kaldi_accom.replication.repetition.trimming import speech_span

@@ -18,7 +18,7 @@ from kaldi_accom.formats.tables import read_table, write_parts
 from kaldi_accom.report import builder, clips
 from kaldi_accom.report.charts import saved
 from kaldi_accom.report.findings import Findings
-from kaldi_accom.report.plan import FIGURE_KINDS
+from kaldi_accom.report.plan import figure_files
 from kaldi_accom.runner import reopen, run
 
 _NAMES = ["pair", "speaker", "partner", "stranger", "leader", "follower", "moved_more", "track", "id"]
@@ -72,7 +72,7 @@ def build(findings: Findings, folder: Path) -> float:
     started, attachments = time.process_time(), folder / "attachments.json"
     builder.write({"page": folder / "index.html", "attachments": attachments}, findings)
     listed = json.loads(attachments.read_bytes())
-    names = [f"{chart['name']}.{kind}" for chart in listed["charts"] for kind in FIGURE_KINDS]
+    names = figure_files(chart["name"] for chart in listed["charts"])
     saved.save({name: folder / name for name in names}, attachments)
     (folder / "clips").mkdir(exist_ok=True)
     clips.cut({clip["file"]: folder / clip["file"] for clip in listed["clips"]}, listed["clips"])

@@ -7,8 +7,8 @@ from typing import Literal
 
 from kaldi_accom.errors import InputError
 from kaldi_accom.inference.power import Forecast, Pilot, forecast
-from kaldi_accom.report.charts import axis
-from kaldi_accom.report.charts.plot import Chart, Panel, Plot
+from kaldi_accom.report.charts.axis import Axis
+from kaldi_accom.report.charts.plot import Chart, Plot
 from kaldi_accom.results import Results
 
 Effect = Literal["slope", "shift"]
@@ -38,18 +38,18 @@ class Question:
         return next((each for each in MINUTES if self.forecast(pairs, each).speaker_power >= WANTED), None)
 
     def chart(self, pairs: int, minutes: float) -> Chart:
-        def panel(title: str, unit: str, sizes: Iterable[float], at: Callable[..., Forecast]) -> Panel:
+        def panel(title: str, unit: str, sizes: Iterable[float], at: Callable[..., Forecast]) -> Plot:
             sizes = sorted(set(sizes))
             plot = Plot(
-                axis.numbers(sizes, unit),
-                axis.numbers([0, 1], "chance of a finding", percent=True),
+                Axis.numbers(sizes, unit),
+                Axis.numbers([0, 1], "chance of a finding", percent=True),
                 title,
                 220,
             )
             plot.horizontal(WANTED, "dotted")
             plot.line((size, at(size).study_power) for size in sizes)
             plot.line(((size, at(size).speaker_power) for size in sizes), "second-line")
-            return plot.panel
+            return plot
 
         most = 2 * max(pairs, self.pairs_needed(minutes) or 0, 10)
         panels = [

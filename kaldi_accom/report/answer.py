@@ -7,22 +7,14 @@ import pandas as pd
 from kaldi_accom.corpus.tracks import MODEL, POSTTEST, SHADOWER
 from kaldi_accom.inference.words import CONVERGES, DIVERGES, DRIFTS, NO_EVIDENCE, NOT_CHECKED, TOO_LITTLE
 from kaldi_accom.names import listed
-from kaldi_accom.report.blocks import Piece, Speaker, Strong, Text, listing
+from kaldi_accom.report.blocks import Piece, Speaker, Strong, Text, listing, speakers
 from kaldi_accom.report.moves import FOUND, VERDICTS, moves, when
-from kaldi_accom.report.tables import Row, grouped, records
-from kaldi_accom.report.wording import (
-    counted,
-    known,
-    percent,
-    plain,
-    sentence,
-    stated,
-    with_interval,
-)
+from kaldi_accom.report.tables import Row, by_p, records
+from kaldi_accom.report.wording import counted, known, percent, plain, sentence, stated, with_interval
 
 Results = Mapping[str, pd.DataFrame]
 # The effects of overall.csv, in the order in which they lead.
-SPANS = {
+_SPANS = {
     "from_pretest": "compared with their pre-test",
     "within_interactions": "from the start of an interaction to its end",
     "across_interactions": "from their first interaction to their last",
@@ -68,28 +60,32 @@ def answer_texts(tables: Results) -> list[Text]:
 
 
 def main_effects(overall: pd.DataFrame) -> list[Row]:
-    rows = [dict(row) for row in records(overall[overall["kind"] == "main"])]
+    rows = records(overall[overall["kind"] == "main"])
     for row in rows:
         if row["effect"].endswith("c_guarded"):  # as the first release named it
             row["effect"] = "at_posttest" if row["phase"] == POSTTEST else "from_pretest"
-    order = list(SPANS)
-    return sorted((row for row in rows if row["effect"] in SPANS), key=lambda row: order.index(row["effect"]))
+    order = list(_SPANS)
+    return sorted(
+        (row for row in rows if row["effect"] in _SPANS), key=lambda row: order.index(row["effect"])
+    )
 
 
-def claim(row: Row, who: str, target: str) -> str:
-    """A clause on one row of overall.csv."""
-    if row["verdict"] == TOO_LITTLE or not known(row["estimate"]):
-        return f"nothing can be said of {who} as a whole: {row['reason'] or 'there is too little speech'}"
-    return {
+def claim(row: Row, target: str = "their partners", who: str = "speakers") -> str:
+    """What one row of overall.csv shows, as a sentence without its capital and full stop."""
+    verdict = row["verdict"] if known(row["estimate"]) else TOO_LITTLE
+    reason = row["reason"]
+    clauses = {
         CONVERGES: f"{who} on average moved toward {target}",
         DIVERGES: f"{who} on average moved away from {target}",
-        DRIFTS: f"the sound changed, but this is not shown to be accommodation: {row['reason']}",
-        NOT_CHECKED: f"the sound changed, but this is not checked: {row['reason']}",
+        DRIFTS: f"the sound changed, but this is not shown to be accommodation: {reason}",
+        NOT_CHECKED: f"the sound changed, but this is not checked: {reason}",
         NO_EVIDENCE: f"there is no evidence that {who} on average moved toward {target} or away",
-    }[row["verdict"]]
+        TOO_LITTLE: f"nothing can be said of {who} as a whole: {reason or 'there is too little speech'}",
+    }
+    return f"{_SPANS[row['effect']]}, {clauses[verdict]}"
 
 
-def size(row: Row, unit: str = "pair") -> str:
+def size(row: Row, unit: str) -> str:
     """A sentence, after a space, on the estimate in one row of overall.csv."""
     if row["verdict"] == TOO_LITTLE or not known(row["estimate"]):
         return ""
@@ -99,23 +95,23 @@ def size(row: Row, unit: str = "pair") -> str:
     return f" The mean move is {percent(row['estimate'])} of the gap ({'; '.join(details)})."
 
 
-def unit_of(trends: pd.DataFrame) -> str:
+def unit_of(tables: Results) -> str:
     """What the study's tests count."""
+    trends = tables["trends" if "trends" in tables else "convergence"]
     if (trends.get("role", pd.Series()) == SHADOWER).any():
         return _WITH_MODEL
     return "group" if trends.duplicated(["pair", "interaction", "speaker"]).any() else "pair"
 
 
 def _on_moves(tables: Results) -> Iterator[Text]:
-    tests, speakers = moves(tables), tables["trends" if "trends" in tables else "convergence"]
-    unit, heard = unit_of(speakers), tests[tests["heard"]]
-    overall = tables["overall"]
+    tests, overall, unit = moves(tables), tables["overall"], unit_of(tables)
+    heard = tests[tests["heard"]]
     shared = list(dict.fromkeys(row["speaker"] for row in records(overall.query("kind == 'shared speaker'"))))
     targets = heard.loc[~heard["speaker"].isin(shared), "partner"].unique()
     target = "their partners" if unit != _WITH_MODEL else f"the {MODEL} talker{'s' * (len(targets) > 1)}"
     effects = [row for row in main_effects(overall) if row["n_pairs"] or "across" not in row["effect"]]
     for number, row in enumerate(effects):
-        finding, rest = sentence(f"{SPANS[row['effect']]}, {claim(row, 'speakers', target)}"), size(row, unit)
+        finding, rest = sentence(claim(row, target)), size(row, unit)
         if row["verdict"] == NO_EVIDENCE and known(row.get("detectable")):
             rest += f" A mean move under {percent(row['detectable'])} could have been missed."
         leads = number == 0 or row["verdict"] in FOUND
@@ -124,18 +120,15 @@ def _on_moves(tables: Results) -> Iterator[Text]:
             yield Text(*_on_speakers(heard, unit == "group"), style="answer")
     for row in records(overall.query("kind == 'kind of voice'")):
         if row["verdict"] in FOUND:
-            finding = claim(row, "speakers", "their partner's kind of voice")
-            yield Text(sentence(f"{SPANS[row['effect']]}, {finding}") + size(row, unit))
+            yield Text(sentence(claim(row, "their partner's kind of voice")) + size(row, unit))
     if len(limits := heard.loc[heard["verdict"] == NO_EVIDENCE, "detectable"].dropna()):
         yield Text(
             "“No evidence” does not mean no change: a typical speaker's test could have missed a move under "
             f"{percent(limits.median())} of the gap."
         )
     if shared:
-        names = listing([[Speaker(name)] for name in shared])
-        yield Text(
-            "A speaker who is in many pairs is left out of these means, and tested apart: ", *names, "."
-        )
+        start = "A speaker who is in many pairs is left out of these means, and tested apart: "
+        yield Text(start, *speakers(shared), ".")
     if len(controls := tests[~tests["heard"]]):
         yield Text(
             f"A control group of {counted(controls['speaker'].nunique(), 'speaker')} heard nobody, and its "
@@ -153,17 +146,15 @@ def _on_moves(tables: Results) -> Iterator[Text]:
 def _tally(tests: pd.DataFrame) -> str:
     counts = tests["verdict"].value_counts()
     parts = (f"{counts[word]:,} {_TALLY[word][int(counts[word] > 1)]}" for word in VERDICTS if word in counts)
-    return (
-        f"Of {counted(len(tests), 'test')} on {counted(tests['speaker'].nunique(), 'speaker')}, "
-        f"{listed(parts)}."
-    )
+    people = counted(tests["speaker"].nunique(), "speaker")
+    return f"Of {counted(len(tests), 'test')} on {people}, {listed(parts)}."
 
 
 def _on_speakers(tests: pd.DataFrame, in_groups: bool) -> Iterator[Piece]:
     yield _tally(tests)
     for verdict, way in ((CONVERGES, "Toward"), (DIVERGES, "Away from")):
-        found = records(tests[tests["verdict"] == verdict].sort_values("p", kind="stable"))
-        best = [own[0] for own in grouped(found, "speaker", *["partner"] * in_groups).values()]
+        found = by_p(tests[tests["verdict"] == verdict])
+        best = records(found.drop_duplicates(["speaker", "partner"] if in_groups else "speaker"))
         names: list[list[Piece]] = [
             [
                 Speaker(row["speaker"]),
@@ -191,7 +182,7 @@ def _on_condition(tables: Results) -> Iterator[Text]:
         return
     shares = {name: effects.loc[f"condition_over_{key}", "estimate"] for key, name in _YARDSTICKS.items()}
     parts = listed(f"{percent(share)} of {name}" for name, share in shares.items() if share >= 0)
-    estimate = with_interval(delta["estimate"], delta["ci_low"], delta["ci_high"], plain)
+    estimate = with_interval(delta, plain)
     verdict = delta["verdict"] or ("unchecked" if delta["ci_low"] > 0 else NO_EVIDENCE)
     finding = sentence(_ON_CONDITION[verdict])
     reason = f" {sentence(delta['reason'])}" if delta.get("reason") else ""

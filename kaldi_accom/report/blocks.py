@@ -1,27 +1,26 @@
 """What a section is made of. All text is plain, and the page escapes it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from kaldi_accom.report import wording
 from kaldi_accom.report.charts.plot import Chart
-from kaldi_accom.report.moves import EFFECTS
 from kaldi_accom.report.tables import Row, Tables
+from kaldi_accom.report.wording import plain
 
 
 class Speaker(NamedTuple):
     """A name that opens the speaker's view."""
 
-    name: str
+    text: str
 
 
 class Verdict(NamedTuple):
     """A verdict, shown with its marker."""
 
-    word: str
+    text: str
 
 
 class Strong(NamedTuple):
@@ -63,17 +62,17 @@ class Text:
 class Column(NamedTuple):
     key: str
     heading: str
-    shown: Callable[[Any], Piece] = wording.plain
+    shown: Callable[[Any], Piece] = plain
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns that the rows lack or leave empty are not shown. `source` names the table with every row."""
+    """Columns that the rows lack or leave empty are not shown."""
 
     caption: str
     rows: pd.DataFrame | Sequence[Row]
     columns: Sequence[Column]
-    source: str = ""
+    source: str = ""  # the name of the table with every row
     folded: bool = False
     most: int = 200  # rows
 
@@ -93,7 +92,7 @@ class Section:
 
 
 def words_of(piece: Piece) -> str:
-    return piece if isinstance(piece, str) else piece.text if isinstance(piece, File | Clip) else piece[0]
+    return piece if isinstance(piece, str) else piece.text
 
 
 def listing(items: Sequence[Sequence[Piece]], most: int = 6) -> list[Piece]:
@@ -103,26 +102,5 @@ def listing(items: Sequence[Sequence[Piece]], most: int = 6) -> list[Piece]:
     return [piece for joint, item in zip(joints, items, strict=False) for piece in (joint, *item)]
 
 
-def numbers(headings: Mapping[str, str], shown: Callable[[Any], str] = wording.plain) -> list[Column]:
-    return [Column(key, heading, shown) for key, heading in headings.items()]
-
-
-def estimate(
-    key: str, heading: str, shown: Callable[[Any], str] = wording.percent, ends: str = "ci"
-) -> list[Column]:
-    """With the ends of its interval in columns of their own, so that each pastes as a number."""
-    return numbers({key: heading, f"{ends}_low": "95% interval from", f"{ends}_high": "to"}, shown)
-
-
-def _unless_blank(kind: Callable[[str], Piece]) -> Callable[[Any], Piece]:
-    return lambda value: kind(value) if wording.plain(value) else ""
-
-
-as_speaker, as_verdict = _unless_blank(Speaker), _unless_blank(Verdict)
-PAIR, SPEAKER = Column("pair", "pair"), Column("speaker", "speaker", as_speaker)
-PARTNER = Column("partner", "partner", as_speaker)
-INTERACTION = Column("interaction", "interaction", lambda name: wording.interaction(wording.plain(name)))
-VERDICT = Column("verdict", "verdict", as_verdict)
-P, Q = Column("p", "p", wording.probability), Column("q", "q", wording.probability)
-MEASURED = Column("effect", "measured", EFFECTS.__getitem__)
-WHO = (SPEAKER, PARTNER, PAIR, INTERACTION)
+def speakers(names: Iterable[str], most: int = 6) -> list[Piece]:
+    return listing([[Speaker(name)] for name in names], most)

@@ -9,11 +9,11 @@ from kaldi_accom import __version__
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.report.blocks import Block, Section
 from kaldi_accom.report.findings import Findings
-from kaldi_accom.report.moves import moves, ranked
+from kaldi_accom.report.moves import TELLING, moves, ranked
 from kaldi_accom.report.page import Page
 from kaldi_accom.report.sections import SECTIONS, files
 from kaldi_accom.report.sections.quality import troubled
-from kaldi_accom.report.tables import Tables
+from kaldi_accom.report.tables import Tables, by_p
 
 MOST_VIEWS, MOST_PRINTED = 400, 24  # speakers
 
@@ -25,10 +25,8 @@ def write(outputs: Outputs, findings: Findings) -> None:
     page = Page(tables.viewed, files.places(findings))
     sections = [section for section in SECTIONS if all(name in tables for name in section.needs)]
     parts = page.parts(_parts(tables, sections, page))
-    viewed = set(tables.viewed)
-    views = {
-        name: page.parts(_parts_on(name, tables, sections)) for name in tables.speakers if name in viewed
-    }
+    viewed = [name for name in tables.speakers if name in tables.viewed]  # in the sheet's order
+    views = {name: page.parts(_parts_on(name, tables, sections), name) for name in viewed}
     html = page.whole(
         title=findings.question,
         study=findings.study,
@@ -61,8 +59,8 @@ def _by_interest(tables: Tables) -> list[str]:
     """Speakers with a finding or a drift, then those with a poor recording, then the rest."""
     telling = []
     if "trends" in tables:
-        tests = ranked(tables.once(moves).sort_values("p", kind="stable"))
-        telling = tests.loc[tests["verdict"].isin(["converges", "diverges", "drifts"]), "speaker"].tolist()
+        tests = ranked(by_p(tables.once(moves)))
+        telling = tests.loc[tests["verdict"].isin(TELLING), "speaker"].tolist()
     poor = tables.once(troubled)["speaker"].tolist() if "quality" in tables else []
     return list(dict.fromkeys([*telling, *poor, *tables.speakers]))
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kaldi_accom.corpus.tokens import word_type
 from kaldi_accom.corpus.tracks import PRETEST
-from kaldi_accom.report.tables import Row
+from kaldi_accom.report.tables import Row, grouped
 
 Words = Sequence[Row]  # rows of words.parquet
 _EACH = 2
@@ -42,28 +42,21 @@ def choose(early: Words, late: Words, partners: Words, direction: float) -> list
     before, after, theirs = _by_type(early), _by_type(late), _by_type(partners)
     repeated = [word for word in after if word in before]
     shared = [word for word in repeated if word in theirs]
-    candidates = [
-        (word, before[word], after[word]) for word in (shared if len(shared) >= 2 * _EACH else repeated)
-    ]
+    kept = shared if len(shared) >= 2 * _EACH else repeated
+    candidates = [(word, before[word], after[word]) for word in kept]
     if not candidates:
         usual = _most_average(early) | {"toward_partner": _mean(early)}
         candidates = [("", [usual], [word]) for word in late]
     # Short words are hard to hear, so the shorter half is passed over where enough remain.
     lengths = sorted(_length(then) for _, _, then in candidates)
     least = lengths[max(0, min(len(lengths) // 2, len(lengths) - 4 * _EACH))]
-    any_word = [_middling(partners)] if partners else []
-    examples = [
-        Example(
-            "",
-            word,
-            _mean(then) - _mean(first),
-            _most_average(first),
-            _most_average(then),
-            _middling(theirs.get(word, any_word)),
-        )
-        for word, first, then in candidates
-        if _length(then) >= least
-    ]
+    any_word = _middling(partners) if partners else None
+    examples = []
+    for word, first, then in candidates:
+        if _length(then) >= least:
+            partner = _middling(theirs[word]) if word in theirs else any_word
+            played = _most_average(first), _most_average(then), partner
+            examples.append(Example("", word, _mean(then) - _mean(first), *played))
     examples.sort(key=lambda example: -direction * example.change)
     strongest = min(_EACH, len(examples) // 2)
     middle = max(strongest, (len(examples) - 1) // 2)
@@ -72,32 +65,26 @@ def choose(early: Words, late: Words, partners: Words, direction: float) -> list
 
 
 def _by_type(words: Words) -> dict[str, list[Row]]:
-    types = defaultdict(list)
-    for word in words:
-        types[word["word"]].append(word)
-    merged: dict[str, list[Row]] = defaultdict(list)
-    for label, tokens in types.items():
-        merged[word_type(label)] += tokens
-    return {word: tokens for word, tokens in merged.items() if word}
+    types: dict[str, list[Row]] = defaultdict(list)
+    for label, tokens in grouped(words, "word").items():
+        types[word_type(label)] += tokens
+    return {word: tokens for word, tokens in types.items() if word}
 
 
 def _length(words: Words) -> float:
     return sum(word["end"] - word["start"] for word in words) / len(words)
 
 
-def _weight(words: Words) -> float:
-    return sum(word["weight"] for word in words)
-
-
 def _mean(words: Words) -> float:
-    return sum(word["weight"] * word["toward_partner"] for word in words) / _weight(words)
+    total = sum(word["weight"] * word["toward_partner"] for word in words)
+    return total / sum(word["weight"] for word in words)
 
 
-def _most_average(words: Words) -> dict:
+def _most_average(words: Words) -> Row:
     mean = _mean(words)
-    return dict(min(words, key=lambda word: abs(word["toward_partner"] - mean)))
+    return min(words, key=lambda word: abs(word["toward_partner"] - mean))
 
 
-def _middling(words: Sequence[Any]) -> Row | None:
+def _middling(words: Words) -> Row:
     """The one of median length."""
-    return sorted(words, key=lambda word: word["end"] - word["start"])[len(words) // 2] if words else None
+    return sorted(words, key=lambda word: word["end"] - word["start"])[len(words) // 2]

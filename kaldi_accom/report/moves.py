@@ -1,25 +1,26 @@
 """Speakers' tests as one table, with a row for each slope and each shift."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
 from kaldi_accom.corpus.tracks import NAMES
 from kaldi_accom.inference.words import CONVERGES, DIVERGES, DRIFTS, NO_EVIDENCE, NOT_CHECKED, TOO_LITTLE
+from kaldi_accom.report.charts.looks import look_of
 from kaldi_accom.report.tables import Row
 from kaldi_accom.report.wording import occasion
 
 VERDICTS = (CONVERGES, DIVERGES, DRIFTS, NO_EVIDENCE, NOT_CHECKED, TOO_LITTLE)  # the most telling first
 FOUND = (CONVERGES, DIVERGES)
+TELLING = (*FOUND, DRIFTS)
 KEY = [*NAMES, "partner"]
+TEST_KEY = [*KEY, "effect"]
+ESTIMATE = ["estimate", "ci_low", "ci_high"]
 EFFECTS = {"shift": "from the pre-test", "slope": "within the interaction"}
-_TEST = ["estimate", "ci_low", "ci_high", "detectable", "p", "q", "verdict", "reason", "partner_rank"]
+_TEST = [*ESTIMATE, "detectable", "p", "q", "verdict", "reason", "partner_rank"]
 _SHIFT = {"shift_" + name.removeprefix("ci_"): name for name in _TEST} | {"shift": "estimate"}
-# Experiments of the first release have these in convergence.csv, and no trends.csv.
-_FIRST_RELEASE = {
-    "c_guarded" + end: name
-    for end, name in (("", "estimate"), ("_low", "ci_low"), ("_high", "ci_high"), ("_p", "p"))
-}
+# Experiments of the first release have no trends.csv. Their summary needs these of convergence.csv.
+_FIRST_RELEASE = {"c_guarded": "estimate", "c_guarded_p": "p"}
 
 
 def moves(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -45,8 +46,13 @@ def ranked(tests: pd.DataFrame) -> pd.DataFrame:
     return tests.sort_values("verdict", key=lambda own: own.map(VERDICTS.index), kind="stable")
 
 
+def legend_of(tests: Iterable[Row]) -> dict[str, str]:
+    """For a chart in which each test is a marker on its interval."""
+    given = {row["verdict"] for row in tests}
+    return {look_of(word): word for word in VERDICTS if word in given} | {"interval": "95% interval"}
+
+
 def when(move: Row) -> str:
     """Such as "from the pre-test to interaction 2"."""
-    return (
-        f"{'from the pre-test to' if move['effect'] == 'shift' else 'within'} {occasion(move['interaction'])}"
-    )
+    span = "from the pre-test to" if move["effect"] == "shift" else "within"
+    return f"{span} {occasion(move['interaction'])}"

@@ -34,15 +34,8 @@ from kaldi_accom.report.tables import records
 from kaldi_accom.report.terms import TERMS, terms_in
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_OUR_WORDS = (
-    "verdict",
-    "finding",
-    "measure",
-    "feature",
-    "unit",
-    "trouble",
-    "kind",
-)  # columns that may hold terms
+_OUR_WORDS = ("verdict", "finding", "measure", "feature", "unit", "trouble", "kind")  # columns with terms
+Part = tuple[str, Markup]  # a section's heading and HTML
 _NUMBER = re.compile(r"(-?\d+(\.\d+)?(e[-+]\d+)?%?)?")
 
 
@@ -55,6 +48,7 @@ class Page:
         self.clips: dict[str, Clip] = {}
         self.sources: set[str] = set()  # the tables that it has shown
         self._viewed, self._files = set(viewed), files
+        self._linked = self._viewed  # those whom a chart may link to
         self._used: list[str] = []  # terms, since any were last explained
         self._explained: set[str] = set()
         self._environment = jinja2.Environment(
@@ -70,8 +64,9 @@ class Page:
         }
         self._macros: Any = self._environment.get_template("blocks.html").module
 
-    def parts(self, sections: Iterable[tuple[str, Iterable[Block]]]) -> list[tuple[str, Markup]]:
-        """Those of the study or of one view, which can be opened by itself and so explains its own terms."""
+    def parts(self, sections: Iterable[tuple[str, Iterable[Block]]], speaker: str = "") -> list[Part]:
+        """Those of the study or of a speaker's view, which is opened alone and so explains its own terms."""
+        self._linked = self._viewed - {speaker}
         self._explained.clear()
         made = ((heading, self._section(blocks)) for heading, blocks in sections)
         return [(heading, Markup(html)) for heading, html in made if html]
@@ -120,12 +115,12 @@ class Page:
         text = escape(words_of(piece), quote=False)
         if isinstance(piece, str):
             return text
-        if isinstance(piece, Speaker) and piece.name in self._viewed:
-            return f'<a href="{link_to(piece.name)}">{text}</a>'
+        if isinstance(piece, Speaker) and piece.text in self._viewed:
+            return f'<a href="{link_to(piece.text)}">{text}</a>'
         if isinstance(piece, Strong):
             return f"<strong>{text}</strong>"
         if isinstance(piece, Verdict):
-            return f'<span class="verdict">{svg.key(look_of(piece.word))}{text}</span>'
+            return f'<span class="verdict">{svg.key(look_of(piece.text))}{text}</span>'
         if isinstance(piece, Clip):
             self.clips[piece.file] = piece
             return f'<a class="clip" href="{quote(piece.file)}">{text}</a>'
@@ -134,7 +129,7 @@ class Page:
     def _chart(self, chart: Chart) -> str:
         if not chart.panels:
             return ""
-        for panel in chart.panels:  # nothing may link to a view that the page lacks
+        for panel in chart.panels:
             panel.markers, panel.labels = self._unlinked(panel.markers), self._unlinked(panel.labels)
         if chart.name:
             self.charts.append(chart)
@@ -145,7 +140,8 @@ class Page:
         return self._macros.chart(chart)
 
     def _unlinked(self, marks: list[Any]) -> list[Any]:
-        return [m._replace(speaker="") if m.speaker and m.speaker not in self._viewed else m for m in marks]
+        """Nothing may link to a view that the page lacks, or to the view in which it stands."""
+        return [m._replace(speaker="") if m.speaker and m.speaker not in self._linked else m for m in marks]
 
     def _table(self, table: Table) -> str:
         rows = table.rows[: table.most]

@@ -1,13 +1,15 @@
 """The report's jobs: the page, and then the figures and clips that it links to."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from kaldi_accom.pipeline.jobs import Job, Step
 from kaldi_accom.report.findings import Findings
 
-FIGURE_KINDS = ("pdf", "svg", "png")
+
+def figure_files(charts: Iterable[str]) -> list[str]:
+    return [f"{name}.{kind}" for name in charts for kind in ("pdf", "svg", "png")]
 
 
 def report_steps(findings: Callable[[], Findings], root: Path) -> list[Step]:
@@ -19,7 +21,7 @@ def report_steps(findings: Callable[[], Findings], root: Path) -> list[Step]:
 
     def files() -> Iterator[Job]:
         listed = json.loads(attachments.read_bytes())
-        figures = [f"{chart['name']}.{kind}" for chart in listed["charts"] for kind in FIGURE_KINDS]
+        figures = figure_files(chart["name"] for chart in listed["charts"])
         if outputs := {name: folder / name for name in figures}:
             yield Job(
                 "figures", "kaldi_accom.report.charts.saved:save", {"attachments": attachments}, outputs

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import pandas as pd
 
+from kaldi_accom.corpus.row import group_by
 from kaldi_accom.formats.tables import read_table
 from kaldi_accom.report.findings import Findings
 
-Row = Mapping[str, Any]
+Row = dict[str, Any]
 T = TypeVar("T")
 Source = str | Callable[["Tables"], pd.DataFrame]  # a table's name, or a function that derives one
 
@@ -22,7 +24,7 @@ class Tables(Mapping[str, pd.DataFrame]):
         self.findings = findings
         self.viewed: list[str] = []  # the speakers who get a view, those with most to show first
         self._made: dict[Any, Any] = {}
-        self._rows: dict[Source, dict[str, list[Row]]] = {}
+        self._rows: dict[tuple, dict[str, list[Row]]] = {}
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._made:
@@ -47,13 +49,15 @@ class Tables(Mapping[str, pd.DataFrame]):
             self._made[derive] = derive(self)
         return self._made[derive]
 
-    def of(self, speaker: str, source: Source) -> list[Row]:
-        """The rows of one of the `viewed` speakers. Slicing a DataFrame for each would be far slower."""
-        if source not in self._rows:
-            table = self.get(source) if isinstance(source, str) else self.once(source)
-            rows = [] if table is None else records(table[table["speaker"].isin(self.viewed)])
-            self._rows[source] = {name: own for (name,), own in grouped(rows, "speaker").items()}
-        return self._rows[source].get(speaker, [])
+    def of(self, speaker: str, source: Source, named_in: tuple[str, ...] = ("speaker",)) -> list[Row]:
+        """The rows that name a `viewed` speaker. Slicing a DataFrame for each would be far slower."""
+        if (source, named_in) not in self._rows:
+            table = self[source] if isinstance(source, str) else self.once(source)
+            by_name = self._rows[source, named_in] = defaultdict(list)
+            for row in records(table[table[list(named_in)].isin(self.viewed).any(axis=1)]):
+                for column in named_in:
+                    by_name[row[column]].append(row)
+        return self._rows[source, named_in][speaker]
 
     @cached_property
     def speakers(self) -> list[str]:
@@ -62,22 +66,22 @@ class Tables(Mapping[str, pd.DataFrame]):
 
 
 def records(table: pd.DataFrame) -> list[Row]:
-    names = list(table)
-    return [
-        dict(zip(names, row, strict=True))
-        for row in zip(*(table[name].tolist() for name in names), strict=True)
-    ]
+    """As `to_dict("records")`, which is slower on text."""
+    names, columns = list(table), (column.tolist() for _, column in table.items())
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def grouped(rows: Iterable[Row], *keys: str) -> dict[tuple, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[tuple(row[key] for key in keys)].append(row)
-    return dict(groups)
+def grouped(rows: Iterable[Row], *keys: str) -> dict[Any, list[Row]]:
+    """By the value of one key, or by a tuple of several."""
+    return group_by(rows, itemgetter(*keys))
+
+
+def by_p(tests: pd.DataFrame) -> pd.DataFrame:
+    return tests.sort_values("p", kind="stable")
 
 
 def spread(table: pd.DataFrame, most: int) -> pd.DataFrame:
     """At most this many rows, evenly spaced from the first to the last."""
-    return (
-        table if len(table) <= most else table.iloc[[i * (len(table) - 1) // (most - 1) for i in range(most)]]
-    )
+    if len(table) <= most:
+        return table
+    return table.iloc[[i * (len(table) - 1) // (most - 1) for i in range(most)]]

@@ -1,7 +1,7 @@
 """Numbers and names as the report writes them. Every number pastes into a spreadsheet."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -25,11 +25,9 @@ def plain(value: Any) -> str:
         return "yes" if value else "no"
     if not known(value):
         return ""
-    return (
-        f"{value:.0f}"
-        if isinstance(value, Integral) or abs(value) >= 100
-        else f"{value + 0.0:#.3g}".rstrip(".")
-    )
+    if isinstance(value, Integral) or abs(value) >= 100:
+        return f"{value:.0f}"
+    return f"{value:z#.3g}".rstrip(".")
 
 
 def fixed(value: Any, places: int = 2) -> str:
@@ -72,8 +70,11 @@ def measure_name(measure: str) -> str:
     return label_of(measure).replace(", word by word", " by word")
 
 
-def with_interval(estimate: float, low: float, high: float, shown: Any = percent) -> str:
-    return shown(estimate) + f" (95% interval {shown(low)} to {shown(high)})" * known(low)
+def with_interval(
+    row: Mapping[str, Any], shown: Callable[[Any], str] = percent, key: str = "estimate"
+) -> str:
+    interval = f" (95% interval {shown(row['ci_low'])} to {shown(row['ci_high'])})"
+    return shown(row[key]) + interval * known(row["ci_low"])
 
 
 def counted(count: int, noun: str) -> str:

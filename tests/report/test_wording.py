@@ -12,7 +12,7 @@ import pytest
 from kaldi_accom import __version__
 from kaldi_accom.annotate.marks import MARKS, write_marks
 from kaldi_accom.report.answer import answer
-from kaldi_accom.report.charts import axis
+from kaldi_accom.report.charts.axis import Axis
 from kaldi_accom.report.sections.changes import in_words
 from kaldi_accom.report.terms import TERMS
 from kaldi_accom.runner import reopen
@@ -60,6 +60,17 @@ def test_a_drift_is_explained_at_its_speaker(findings, tmp_path):
     own, partners = text_of(part(page, "007")), text_of(part(page, NOISY))
     assert "not a finding, as the room changed" in own and TERMS["drifts"][1] in own
     assert "the room changed" not in partners
+
+
+def test_a_shared_speakers_view_counts_what_the_study_counts(shadowing, tmp_path):
+    name = shadowing["trends"]["speaker"].iloc[0]
+
+    def shared(overall):
+        return overall.assign(kind=overall["kind"].replace("main", "shared speaker"), speaker=name)
+
+    count = shadowing["overall"].query("kind == 'main'")["n_pairs"].iloc[0]
+    page = rebuilt(reopen(shadowing.folder).findings(), tmp_path, overall=shared)
+    assert f"{count} speaker–model pairs)" in text_of(part(page, name))
 
 
 def test_a_noisy_channel_is_flagged_at_its_speaker_only(page, dialogue):
@@ -154,7 +165,7 @@ def test_an_axis_holds_every_value_and_has_round_ticks():
     rng = np.random.default_rng(0)
     for _ in range(300):
         values = rng.normal(rng.normal(), 1, rng.integers(1, 5)) * 10.0 ** rng.integers(-4, 5)
-        scale = axis.numbers([*values, np.nan, np.inf], zero=bool(rng.integers(2)))
+        scale = Axis.numbers([*values, np.nan, np.inf], zero=bool(rng.integers(2)))
         assert all(0 < scale.place(value) < 1 for value in values) and 2 <= len(scale.ticks) <= 6
         assert [float(text.replace("−", "-")) for _, text in scale.ticks] == pytest.approx(
             [at for at, _ in scale.ticks]

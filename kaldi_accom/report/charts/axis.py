@@ -2,8 +2,11 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from kaldi_accom.report.charts.looks import FONT_SIZE
 
@@ -23,33 +26,35 @@ class Axis:
     def reversed(self) -> "Axis":
         return Axis(self.end, self.start, self.title, self.ticks)
 
+    def widest_tick(self) -> float:
+        return max((text_width(text) for _, text in self.ticks), default=0)
 
-def numbers(
-    values: Iterable[float], title: str = "", percent: bool = False, zero: bool = True, margin: float = 0.05
-) -> Axis:
-    """Wide enough for every finite value, with up to five round ticks."""
-    finite = [value for value in values if math.isfinite(value)] + [0.0] * zero or [0.0]
-    low, high = min(finite), max(finite)
-    margin = margin * (high - low) or 0.1 * abs(high) or 0.1
-    low, high = low - margin, high + margin
-    power = 10 ** math.floor(math.log10((high - low) / 5))
-    step = next(size * power for size in (1, 2, 5, 10) if (high - low) / (size * power) <= 5.5)
-    places = [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
-    texts = (f"{100 * place:g}%" if percent else f"{place:g}" for place in places)
-    return Axis(
-        low, high, title, [(at, text.replace("-", "−")) for at, text in zip(places, texts, strict=True)]
-    )
+    @classmethod
+    def numbers(
+        cls, values: Any, title: str = "", percent: bool = False, zero: bool = True, margin: float = 0.05
+    ) -> "Axis":
+        """Wide enough for every finite value in a list or a table, with up to five round ticks."""
+        values = np.append(np.asarray(values, float), [0.0] * zero)
+        finite = values[np.isfinite(values)].tolist() or [0.0]
+        low, high = min(finite), max(finite)
+        margin = margin * (high - low) or 0.1 * abs(high) or 0.1
+        low, high = low - margin, high + margin
+        power = 10 ** math.floor(math.log10((high - low) / 5))
+        step = next(size * power for size in (1, 2, 5, 10) if (high - low) / (size * power) <= 5.5)
+        places = [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+        ticks = [(at, (f"{100 * at:g}%" if percent else f"{at:g}").replace("-", "−")) for at in places]
+        return cls(low, high, title, ticks)
 
+    @classmethod
+    def rows(cls, names: Sequence[str], title: str = "", links: Sequence[str] = ()) -> "Axis":
+        """Row 0 is at the top."""
+        return cls(len(names) - 0.4, -0.6, title, list(enumerate(names)), False, links)
 
-def rows(names: Sequence[str], title: str = "", links: Sequence[str] = ()) -> Axis:
-    """Row 0 is at the top."""
-    return Axis(len(names) - 0.4, -0.6, title, list(enumerate(names)), False, links)
-
-
-def columns(names: Sequence[str], title: str = "", most: int = 7) -> Axis:
-    """Where more than `most` would crowd, only some are named."""
-    ticks = list(enumerate(names))[:: math.ceil(len(names) / most) or 1]
-    return Axis(-0.5, len(names) - 0.5, title, ticks, False)
+    @classmethod
+    def columns(cls, names: Sequence[str], title: str = "", most: int = 7) -> "Axis":
+        """Where more than `most` would crowd, only some are named."""
+        ticks = list(enumerate(names))[:: math.ceil(len(names) / most) or 1]
+        return cls(-0.5, len(names) - 0.5, title, ticks, False)
 
 
 def text_width(text: str) -> float:

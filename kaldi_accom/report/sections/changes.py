@@ -6,32 +6,16 @@ import pandas as pd
 
 from kaldi_accom.inference.words import DRIFTS, NO_EVIDENCE, NOT_CHECKED
 from kaldi_accom.names import listed
-from kaldi_accom.report.answer import SPANS, claim, main_effects, unit_of
-from kaldi_accom.report.blocks import (
-    INTERACTION,
-    MEASURED,
-    PARTNER,
-    SPEAKER,
-    VERDICT,
-    Block,
-    Column,
-    P,
-    Q,
-    Section,
-    Speaker,
-    Table,
-    Text,
-    Verdict,
-    estimate,
-    numbers,
-)
-from kaldi_accom.report.charts import axis
+from kaldi_accom.report.answer import claim, main_effects, unit_of
+from kaldi_accom.report.blocks import Block, Column, Section, Speaker, Table, Text, Verdict
+from kaldi_accom.report.charts.axis import Axis, short
 from kaldi_accom.report.charts.looks import look_of
-from kaldi_accom.report.charts.plot import Chart, Panel, Plot
-from kaldi_accom.report.moves import FOUND, KEY, ranked, stacked, when
-from kaldi_accom.report.sections.overall import effect_name
-from kaldi_accom.report.sections.strangers import legend_of
-from kaldi_accom.report.tables import Row, Tables, grouped, records
+from kaldi_accom.report.charts.plot import Chart, Plot
+from kaldi_accom.report.columns import MEASURED, columns_for, estimate, headed
+from kaldi_accom.report.moves import ESTIMATE, FOUND, TELLING, TEST_KEY, legend_of, ranked, stacked, when
+from kaldi_accom.report.sections.overall import SPAN, effect_name, verdict_columns
+from kaldi_accom.report.sections.word_distances import DISTANCES
+from kaldi_accom.report.tables import Row, Tables, by_p, grouped, records
 from kaldi_accom.report.wording import (
     amount,
     any_of,
@@ -40,23 +24,20 @@ from kaldi_accom.report.wording import (
     measure_name,
     percent,
     sentence,
-    whole,
     with_interval,
 )
 
 _MOST_TOLD, _MOST_HINTED, _MOST_ROWS = 6, 2, 24
-_MEASURE, _UNIT = Column("measure", "measure", measure_name), Column("unit", "unit")
-_COLUMNS = [
-    *(SPEAKER, _MEASURE, VERDICT),
-    *estimate("change", "change", amount, ends="change"),
-    *(_UNIT, Column("toward", "direction"), Column("estimate", "share of the gap", percent), Q),
-    *(PARTNER, INTERACTION, MEASURED),
-]
-_USUAL = [
-    *(SPEAKER, _MEASURE, PARTNER, INTERACTION),
-    *numbers({"distance_before": "distance before", "distance_after": "after"}, amount),
-    *(Column("difference_in_distance", "difference", amount), _UNIT),
-]
+_COLUMNS = columns_for(
+    "speaker measure verdict",
+    estimate("change", amount, key="change", ends="change"),
+    "unit",
+    Column("toward", "direction"),
+    Column("estimate", "share of the gap", percent),
+    "q partner interaction",
+    MEASURED,
+)
+_USUAL = columns_for("speaker measure partner interaction", headed(DISTANCES, amount), "unit")
 _BIASED = (
     "The difference in distance in each measure, word by word. Above 0 is closer. It is biased, and is not "
     "tested"
@@ -67,8 +48,7 @@ def in_words(change: Row) -> str:
     """Such as "pitch rose 1.2 semitones, toward the partner's"."""
     label, rose = measure_name(change["measure"]), change["change"] > 0
     if not known(change["change"]):
-        move = with_interval(change["estimate"], change["ci_low"], change["ci_high"])
-        return f"the move in {label} is {move} of the gap"
+        return f"the move in {label} is {with_interval(change)} of the gap"
     extent = f"{amount(abs(change['change']))} {change['unit']}".strip()
     if known(change["change_low"]):
         low, high = sorted((1 if rose else -1) * change[end] for end in ("change_low", "change_high"))
@@ -81,11 +61,11 @@ def in_words(change: Row) -> str:
 
 def _measured(tables: Tables) -> pd.DataFrame:
     """Each test of a further measure, findings first, with its change in units where it has one."""
-    tests, key = stacked(tables["measures"]), [*KEY, "measure", "effect"]
+    tests, key = stacked(tables["measures"]), [*TEST_KEY, "measure"]
     if "changes" in tables:
         tests = tests.merge(tables["changes"].drop(columns=["verdict", "reason"]), "left", key)
     tests = tests.reindex(columns=tests.columns.union(["change", "difference_in_distance"]))
-    return ranked(tests.dropna(subset=["estimate", "change"], how="all").sort_values("p", kind="stable"))
+    return ranked(by_p(tests.dropna(subset=["estimate", "change"], how="all")))
 
 
 def _source(tables: Tables) -> str:
@@ -99,9 +79,9 @@ def _columns(tables: Tables) -> list[Column]:
 
 def _of_study(tables: Tables) -> Iterator[Block]:
     changes = tables.once(_measured)
-    yield from _overall(tables["measures_overall"], unit_of(tables["trends"]))
+    yield from _overall(main_effects(tables["measures_overall"]), unit_of(tables))
     found = changes[changes["verdict"].isin(FOUND)]
-    made = counted(int(changes["verdict"].isin([*FOUND, DRIFTS, NO_EVIDENCE]).sum()), "test")
+    made = counted(int(changes["verdict"].isin([*TELLING, NO_EVIDENCE]).sum()), "test")
     if len(found):
         yield Text(f"Of {made} of one measure in one speaker, these find a move toward the partner or away:")
     elif len(changes):
@@ -115,59 +95,46 @@ def _of_study(tables: Tables) -> Iterator[Block]:
     yield Table(_BIASED, changes.dropna(subset="difference_in_distance"), _USUAL, source, folded=True)
 
 
-def _overall(overall: pd.DataFrame, unit: str) -> Iterator[Block]:
-    rows = [row for row in main_effects(overall) if known(row["estimate"])]
+def _overall(effects: Sequence[Row], unit: str) -> Iterator[Block]:
+    rows = [row for row in effects if known(row["estimate"])]
     found, measures = [row for row in rows if row["verdict"] in FOUND], grouped(rows, "measure")
-    for (effect, _), own in grouped(found, "effect", "verdict").items():
+    for own in grouped(found, "effect", "verdict").values():
         names = listed((measure_name(row["measure"]) for row in own), 20)
-        text = f"{SPANS[effect]}, {claim(own[0], 'speakers', 'their partners')} in {names}"
-        yield Text(sentence(text), style="answer")
+        yield Text(sentence(f"{claim(own[0])} in {names}"), style="answer")
     if found and len(measures) > 1:
-        text = (
+        yield Text(
             f"Each of the {len(measures)} measures is tested by itself, so a lone finding among them is less "
-            "sure than its q says."
+            "sure than its q says.",
+            style="note",
         )
-        yield Text(text, style="note")
-    if quiet := [
-        measure_name(name)
-        for (name,), own in measures.items()
-        if {row["verdict"] for row in own} == {NO_EVIDENCE}
-    ]:
-        yield Text(f"Over the whole study, there is no evidence of a move in {any_of(quiet)}.")
+    if quiet := [name for name, own in measures.items() if all(row["verdict"] == NO_EVIDENCE for row in own)]:
+        names = any_of([measure_name(name) for name in quiet])
+        yield Text(f"Over the whole study, there is no evidence of a move in {names}.")
     tested = [row for row in rows if row["verdict"] != NOT_CHECKED]
     caption = "The study's mean move in each measure."
-    yield Chart(
-        "measures", caption, list(_panels(tested)), legend_of(tested) | {"interval": "95% interval"}, 330
-    )
-    columns = [_MEASURE, Column("effect", "measured", effect_name), VERDICT]
-    columns += [*estimate("estimate", "mean move"), P, Q, Column("detectable", "detectable", percent)]
-    columns += [Column("n_pairs", f"{unit}s", whole), Column("reason", "reason")]
+    yield Chart("measures", caption, list(_panels(tested)), legend_of(tested), 330)
     caption = "Each measure over the whole study, as a share of the gap in that measure"
-    yield Table(caption, main_effects(overall), columns, "measures_overall", folded=True)
+    yield Table(
+        caption, effects, columns_for("measure", SPAN, verdict_columns(unit)), "measures_overall", folded=True
+    )
 
 
-def _panels(rows: Sequence[Row]) -> Iterator[Panel]:
-    ends = (row[end] for row in rows for end in ("estimate", "ci_low", "ci_high"))
-    across = axis.numbers(ends, "share of the gap in that measure", percent=True)
-    for (effect,), own in grouped(rows, "effect").items():
-        down = axis.rows([axis.short(measure_name(row["measure"]), 160) for row in own])
+def _panels(rows: Sequence[Row]) -> Iterator[Plot]:
+    ends = [row[end] for row in rows for end in ESTIMATE]
+    across = Axis.numbers(ends, "share of the gap in that measure", percent=True)
+    for effect, own in grouped(rows, "effect").items():
+        down = Axis.rows([short(measure_name(row["measure"]), 160) for row in own])
         plot = Plot(across, down, effect_name(effect).capitalize(), 20 * len(own) + 4)
         plot.vertical(0)
         for y, row in enumerate(own):
-            move = with_interval(row["estimate"], row["ci_low"], row["ci_high"])
-            plot.line([(row["ci_low"], y), (row["ci_high"], y)], "interval")
-            plot.marker(
-                row["estimate"],
-                y,
-                look_of(row["verdict"]),
-                f"{measure_name(row['measure'])}: {move}, {row['verdict']}",
-            )
-        yield plot.panel
+            tip = f"{measure_name(row['measure'])}: {with_interval(row)}, {row['verdict']}"
+            plot.estimate(row, y, look_of(row["verdict"]), tip)
+        yield plot
 
 
 def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
     changes = tables.of(speaker, _measured)
-    told = [row for row in changes if row["verdict"] in (*FOUND, DRIFTS)]
+    told = [row for row in changes if row["verdict"] in TELLING]
     for row in told[:_MOST_TOLD]:
         reason = f" That is not a finding, as {row['reason']}." * (row["verdict"] == DRIFTS)
         what = f", {in_words(row)}.{reason}"
@@ -178,7 +145,7 @@ def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
         yield Text(f"No single measure is shown to have moved toward the partner's or away.{hint}")
         yield from (Text(sentence(f"{when(row)}, {in_words(row)}"), style="item") for row in clearest)
     unchecked = (row for row in changes if row["verdict"] == NOT_CHECKED and row["heard"])
-    for (reason,), rows in grouped(unchecked, "reason").items():
+    for reason, rows in grouped(unchecked, "reason").items():
         names = listed(dict.fromkeys(measure_name(row["measure"]) for row in rows))
         yield Text(f"There is no verdict on {names}, as {reason}.", style="note")
     caption = (

@@ -7,9 +7,8 @@ import pandas as pd
 
 from kaldi_accom.corpus.tracks import PRETEST
 from kaldi_accom.report.blocks import Block, Section
-from kaldi_accom.report.charts import axis
 from kaldi_accom.report.charts.axis import Axis, short
-from kaldi_accom.report.charts.plot import Chart, Panel, Plot
+from kaldi_accom.report.charts.plot import Chart, Plot
 from kaldi_accom.report.moves import moves
 from kaldi_accom.report.tables import Row, Tables, grouped
 from kaldi_accom.report.wording import interaction, occasion, percent
@@ -39,7 +38,7 @@ def _from_start(tables: Tables) -> pd.DataFrame:
 
 def _scale(tables: Tables) -> Axis:
     places = tables.once(_from_start)[["position", "strangers_mean"]]
-    return axis.numbers([*places.min(), *places.max()], "share of the gap", percent=True)
+    return Axis.numbers(places, "share of the gap", percent=True)
 
 
 def _of_study(tables: Tables) -> Iterator[Block]:
@@ -52,8 +51,8 @@ def _of_study(tables: Tables) -> Iterator[Block]:
             "speakers' views."
         )
     courses = (grouped(tables.of(key[1], _from_start), *_WHO).get(key) for key in least.index)
-    panels = [_panel(points, tables.once(_scale), 110, linked=True) for points in courses if points]
-    yield Chart("courses", caption, panels, _LEGEND, 220)
+    up = replace(tables.once(_scale), title="")
+    yield Chart("courses", caption, [_panel(points, up, 110) for points in courses if points], _LEGEND, 220)
 
 
 def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
@@ -63,21 +62,21 @@ def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
     yield Chart("", _CAPTION + cut, panels, _LEGEND)
 
 
-def _panel(points: Sequence[Row], up: Axis, height: float, linked: bool = False) -> Panel:
+def _panel(points: Sequence[Row], up: Axis, height: float) -> Plot:
     parts, first = grouped(points, "interaction"), points[0]
-    across = axis.columns([interaction(name) for (name,) in parts], "interaction")
+    across = Axis.columns([interaction(name) for name in parts], "interaction")
     if timed := len(parts) == 1:
-        across = axis.numbers((row["time"] / 60 for row in points), "minutes")
+        across = Axis.numbers([row["time"] / 60 for row in points], "minutes")
     title = f"{short(first['speaker'], 100)} toward {short(first['partner'], 100)}"
-    plot = Plot(across, replace(up, title="") if linked else up, title, height)
+    plot = Plot(across, up, title, height)
     plot.horizontal(0)
-    for place, ((name,), own) in enumerate(parts.items()):
-        start, end = own[0]["time"], own[-1]["time"]
-        xs = [
-            place + 0.84 * ((row["time"] - start) / (end - start) - 0.5) if end > start else place
-            for row in own
-        ]
-        xs = [row["time"] / 60 for row in own] if timed else xs
+    for place, (name, own) in enumerate(parts.items()):
+        times = [row["time"] for row in own]
+        start, span = times[0], times[-1] - times[0]
+        if timed:
+            xs = [time / 60 for time in times]
+        else:
+            xs = [place + 0.84 * ((time - start) / span - 0.5) if span > 0 else place for time in times]
         if place:
             plot.vertical(place - 0.5, "grid")
         for column, look in _LINES:
@@ -85,11 +84,11 @@ def _panel(points: Sequence[Row], up: Axis, height: float, linked: bool = False)
         for x, row in zip(xs, own, strict=True):
             where = f"{row['time']:.0f} s into" if len(own) > 1 else "in"
             tip = f"{percent(row['position'])}, {where} {occasion(name)}"
-            plot.marker(x, row["position"], "small-dot", tip, row["speaker"] * linked)
+            plot.marker(x, row["position"], "small-dot", tip, row["speaker"])
     if len(parts) == len(points):  # blocks of single words have no course of their own
         for column, look in _LINES:
             plot.line(enumerate(row[column] for row in points), look)
-    return plot.panel
+    return plot
 
 
 SECTION = Section("Over time", ("trends", "courses"), _of_study, _of_speaker)

@@ -6,26 +6,13 @@ import pandas as pd
 
 from kaldi_accom.measures.features import FEATURES
 from kaldi_accom.names import listed
-from kaldi_accom.report.blocks import (
-    INTERACTION,
-    PAIR,
-    PARTNER,
-    SPEAKER,
-    VERDICT,
-    Block,
-    Column,
-    Q,
-    Section,
-    Table,
-    Text,
-    estimate,
-    numbers,
-)
-from kaldi_accom.report.charts import axis
+from kaldi_accom.report.blocks import Block, Column, Section, Table, Text
+from kaldi_accom.report.charts.axis import Axis
 from kaldi_accom.report.charts.looks import look_of
 from kaldi_accom.report.charts.plot import Chart, Plot
+from kaldi_accom.report.columns import columns_for, estimate, headed, pairs_column
 from kaldi_accom.report.moves import FOUND
-from kaldi_accom.report.tables import Row, Tables, records, spread
+from kaldi_accom.report.tables import Tables, records, spread
 from kaldi_accom.report.wording import (
     amount,
     counted,
@@ -39,20 +26,11 @@ from kaldi_accom.report.wording import (
 
 _FOUND = ("entrains", "disentrains")
 _MOST_POINTS, _MOST_ROWS = 150, 20
-_FEATURE, _MEASURE = Column("feature", "feature", measure_name), Column("measure", "measure", in_words)
-_FINDING, _UNIT = Column("finding", "finding"), Column("unit", "unit")
-_TESTS = [
-    PAIR,
-    INTERACTION,
-    SPEAKER,
-    PARTNER,
-    _FEATURE,
-    _MEASURE,
-    _FINDING,
-    Column("effect", "effect", amount),
-    _UNIT,
-    Q,
-]
+_WHAT = columns_for("feature", Column("measure", "measure", in_words), "finding")
+_TESTS = columns_for("pair interaction speaker partner", _WHAT, Column("effect", "effect", amount), "unit q")
+_APPROACH = Column("effect", "approach", amount)
+_SIDE_BY_SIDE = columns_for("speaker partner interaction verdict feature", _APPROACH, "finding")
+_UNITS = {name: feature.unit for name, feature in FEATURES.items()}
 _AGREEMENTS = {
     "agree": "agree",
     "disagree": "disagree",
@@ -64,9 +42,8 @@ _AGREEMENTS = {
 
 
 def _with_units(table: pd.DataFrame) -> pd.DataFrame:
-    own = table["feature"].map({name: feature.unit for name, feature in FEATURES.items()})
     relative = table["measure"].map({"synchrony": "r", "turn_synchrony": "r", "turn_proximity": "sd"})
-    return table.assign(unit=relative.where(relative.notna(), own))
+    return table.assign(unit=relative.where(relative.notna(), table["feature"].map(_UNITS)))
 
 
 def _findings(tables: Tables) -> pd.DataFrame:
@@ -81,142 +58,83 @@ def _by_speaker(tables: Tables) -> pd.DataFrame:
 
 
 def _of_study(tables: Tables) -> Iterator[Block]:
-    overall, tests, found = (
-        _with_units(tables["phonetic_overall"]),
-        tables["phonetic"],
-        tables.once(_findings),
+    overall, tests = _with_units(tables["phonetic_overall"]), tables["phonetic"]
+    found, made = tables.once(_findings), counted(int(tests["q"].count()), "test")
+    counts = found["feature"].value_counts()
+    where = listed(f"{count:,} in {measure_name(name)}" for name, count in counts.items())
+    yield Text(
+        f"These are the measures of Levitan and Hirschberg. {_on_study(overall)} Of {made} within pairs, "
+        f"{f'these are findings: {where}' if where else 'none is a finding'}."
     )
+    yield Table("The findings within pairs. An effect above 0 is entrainment.", found, _TESTS, "phonetic")
+    caption = "Each feature and measure over the whole study"
+    columns = columns_for(_WHAT, estimate("effect", amount), "unit q", pairs_column())
+    yield Table(caption, overall, columns, "phonetic_overall", folded=True)
+    untested = [
+        {"reason": note, "features": listed(map(measure_name, own.unique())), "tests": len(own)}
+        for note, own in tests[tests["note"] != ""].groupby("note", sort=False)["feature"]
+    ]
+    yield Table("What was not tested, and why", untested, columns_for("reason features tests"), folded=True)
+    if len(agreement := tables["phonetic_agreement"]):
+        yield from _agreement(agreement)
+
+
+def _on_study(overall: pd.DataFrame) -> str:
     named = [
         f"{measure_name(row['feature'])} ({'negative ' * (row['estimate'] < 0)}{in_words(row['measure'])})"
         for row in records(overall[overall["finding"].isin(_FOUND)])
     ]
     if named:
-        study = f"Over the whole study there is an effect in {listed(named)}."
-    elif overall["p"].notna().any():
-        study = (
-            "Over the whole study, there is no evidence of proximity, convergence or synchrony in any "
-            "feature."
-        )
-    else:
-        study = "There are too few pairs to test a feature over the whole study."
-    where = listed(
-        f"{count:,} in {measure_name(name)}" for name, count in found["feature"].value_counts().items()
-    )
-    made = counted(int(tests["q"].count()), "test")
-    yield Text(
-        f"These are the measures of Levitan and Hirschberg. {study} Of {made} within pairs, "
-        f"{f'these are findings: {where}' if where else 'none is a finding'}."
-    )
-    yield Table("The findings within pairs. An effect above 0 is entrainment.", found, _TESTS, "phonetic")
-    columns = [
-        _FEATURE,
-        _MEASURE,
-        _FINDING,
-        *estimate("estimate", "effect", amount),
-        _UNIT,
-        Q,
-        Column("n_pairs", "pairs", whole),
-    ]
-    yield Table(
-        "Each feature and measure over the whole study", overall, columns, "phonetic_overall", folded=True
-    )
-    untested = (
-        tests[tests["note"] != ""]
-        .groupby("note", sort=False)["feature"]
-        .agg(count="size", features=lambda own: listed(map(measure_name, own.unique())))
-    )
-    yield Table(
-        "What was not tested, and why",
-        untested.reset_index(),
-        numbers({"note": "reason", "features": "features", "count": "tests"}),
-        folded=True,
-    )
-    if len(agreement := tables["phonetic_agreement"]):
-        yield from _agreement(agreement)
+        return f"Over the whole study there is an effect in {listed(named)}."
+    if overall["p"].isna().all():
+        return "There are too few pairs to test a feature over the whole study."
+    return "Over the whole study, there is no evidence of proximity, convergence or synchrony in any feature."
 
 
 def _agreement(agreement: pd.DataFrame) -> Iterator[Block]:
-    rows: list[Row] = []
-    panels, across = [], axis.numbers(agreement["slope"], "the verdict's move", percent=True)
+    rows, panels, across = [], [], Axis.numbers(agreement["slope"], "the verdict's move", percent=True)
     for feature, own in agreement.groupby("feature", sort=False):
         both = own.dropna(subset=["slope", "effect"])
         varied = len(both) > 2 and both["slope"].std() > 0 and both["effect"].std() > 0
-        rows.append(
-            {
-                "feature": feature,
-                "r": both["slope"].corr(both["effect"]) if varied else None,
-                **own["agreement"].value_counts().reindex(list(_AGREEMENTS), fill_value=0),
-            }
-        )
+        counts = own["agreement"].value_counts().reindex(list(_AGREEMENTS), fill_value=0)
+        r = both["slope"].corr(both["effect"]) if varied else None
+        rows.append({"feature": feature, "r": r, **counts})
         if len(both):
-            unit = FEATURES[feature].unit if feature in FEATURES else ""
-            plot = Plot(
-                across,
-                axis.numbers(both["effect"], f"approach, {unit}".strip(", ")),
-                measure_name(feature),
-                110,
-            )
-            plot.horizontal(0)
-            plot.vertical(0)
-            for row in records(spread(both.sort_values("slope"), _MOST_POINTS)):
-                tip = (
-                    f"{row['speaker']}, {occasion(row['interaction'])}: {percent(row['slope'])}, "
-                    f"{row['verdict']}; approach {amount(row['effect'])} {unit}, {row['finding']}"
-                )
-                plot.marker(
-                    row["slope"],
-                    row["effect"],
-                    look_of(row["verdict"]) if row["verdict"] in FOUND else "stranger",
-                    tip,
-                    row["speaker"],
-                )
-            panels.append(plot.panel)
+            panels.append(_scatter(feature, both, across))
     caption = (
         "Each speaker in each interaction: their move against their approach in a feature. A panel shows at "
         f"most {_MOST_POINTS}."
     )
-    yield Chart(
-        "phonetic",
-        caption,
-        panels,
-        {"converges": "converges", "diverges": "diverges", "stranger": "other verdicts"},
-        220,
-    )
+    legend = {"converges": "converges", "diverges": "diverges", "stranger": "other verdicts"}
+    yield Chart("phonetic", caption, panels, legend, 220)
     caption = "How often each feature agrees with the verdict. The correlation describes, and is not tested"
-    yield Table(
-        caption,
-        rows,
-        [_FEATURE, Column("r", "r", fixed), *numbers(_AGREEMENTS)],
-        "phonetic_agreement",
-        folded=True,
-    )
-    columns = [
-        SPEAKER,
-        PARTNER,
-        INTERACTION,
-        VERDICT,
-        _FEATURE,
-        Column("effect", "approach", amount),
-        _FINDING,
-    ]
+    columns = columns_for("feature", Column("r", "r", fixed), headed(_AGREEMENTS))
+    yield Table(caption, rows, columns, "phonetic_agreement", folded=True)
+    caption = "Each verdict beside each approach, where either is a finding"
     telling = agreement[agreement["finding"].isin(_FOUND) | agreement["verdict"].isin(FOUND)]
-    yield Table(
-        "Each verdict beside each approach, where either is a finding",
-        telling,
-        columns,
-        "phonetic_agreement",
-        folded=True,
-    )
+    yield Table(caption, telling, _SIDE_BY_SIDE, "phonetic_agreement", folded=True)
+
+
+def _scatter(feature: str, points: pd.DataFrame, across: Axis) -> Plot:
+    unit = _UNITS.get(feature, "")
+    up = Axis.numbers(points["effect"], f"approach, {unit}".strip(", "))
+    plot = Plot(across, up, measure_name(feature), 110)
+    plot.horizontal(0)
+    plot.vertical(0)
+    for row in records(spread(points.sort_values("slope"), _MOST_POINTS)):
+        tip = (
+            f"{row['speaker']}, {occasion(row['interaction'])}: {percent(row['slope'])}, "
+            f"{row['verdict']}; approach {amount(row['effect'])} {unit}, {row['finding']}"
+        )
+        look = look_of(row["verdict"]) if row["verdict"] in FOUND else "stranger"
+        plot.marker(row["slope"], row["effect"], look, tip, row["speaker"])
+    return plot
 
 
 def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
     caption = "The findings for this speaker or their pair. An effect above 0 is entrainment."
-    yield Table(
-        caption,
-        tables.of(speaker, _by_speaker),
-        [column for column in _TESTS if column != SPEAKER],
-        most=_MOST_ROWS,
-    )
+    columns = [column for column in _TESTS if column.key != "speaker"]
+    yield Table(caption, tables.of(speaker, _by_speaker), columns, most=_MOST_ROWS)
 
 
 def _measurable(tables: Tables) -> Iterator[Block]:
@@ -231,9 +149,8 @@ def _measurable(tables: Tables) -> Iterator[Block]:
     if (no_vowels := speakers["n_vowels"] == 0).any():
         yield Text(
             "Vowel duration and formants need a phone tier with vowels, and there is none for "
-            f"{lacking(no_vowels)}. "
-            "Name it in the sheet's `phone_tier` column, and list unusual vowel labels in the setting "
-            "`vowels`."
+            f"{lacking(no_vowels)}. Name it in the sheet's `phone_tier` column, and list unusual vowel "
+            "labels in the setting `vowels`."
         )
     if (no_rate := speakers["n_rate"] == 0).any():
         yield Text(f"Speech rate needs words or phones, and none are labelled for {lacking(no_rate)}.")
@@ -248,25 +165,19 @@ def _measurable(tables: Tables) -> Iterator[Block]:
         "n_rate": "with rate",
         "n_vowels": "vowels",
         "n_formants": "with formants",
-    }
-    counts |= {
         "pitch_floor": "pitch floor, Hz",
         "pitch_ceiling": "pitch ceiling, Hz",
         "formant_ceiling": "formant ceiling, Hz",
     }
-    caption = "How many words and vowels could be measured, and the ranges fitted to each speaker"
     if "lab_measures" in tables:
-        columns = {
-            "measure": "measure",
-            "unit": "unit",
-            "n_tokens": "tokens given",
-            "n_placed": "tokens used",
-        }
-        yield Table("The lab's own measures.", tables["lab_measures"], numbers(columns), "lab_measures")
-    yield Table(caption, speakers, [SPEAKER, PAIR, *numbers(counts, whole)], "phonetic_speakers", folded=True)
+        tokens = headed({"n_tokens": "tokens given", "n_placed": "tokens used"})
+        columns = columns_for(Column("measure", "measure"), "unit", tokens)
+        yield Table("The lab's own measures.", tables["lab_measures"], columns, "lab_measures")
+    caption = "How many words and vowels could be measured, and the ranges fitted to each speaker"
+    columns = columns_for("speaker pair", headed(counts, whole))
+    yield Table(caption, speakers, columns, "phonetic_speakers", folded=True)
 
 
-SECTION = Section(
-    "Entrainment", ("phonetic", "phonetic_overall", "phonetic_agreement"), _of_study, _of_speaker
-)
+_NEEDS = ("phonetic", "phonetic_overall", "phonetic_agreement")
+SECTION = Section("Entrainment", _NEEDS, _of_study, _of_speaker)
 MEASURABLE = Section("What could be measured", ("phonetic_speakers",), _measurable)

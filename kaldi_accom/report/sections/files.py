@@ -2,24 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from kaldi_accom.report.blocks import (
-    INTERACTION,
-    PARTNER,
-    SPEAKER,
-    VERDICT,
-    Block,
-    Column,
-    File,
-    Table,
-    Text,
-)
+from kaldi_accom.report.blocks import Block, Column, File, Table, Text
 from kaldi_accom.report.charts.plot import Chart
+from kaldi_accom.report.columns import columns_for
 from kaldi_accom.report.findings import Findings
-from kaldi_accom.report.plan import FIGURE_KINDS
+from kaldi_accom.report.plan import figure_files
 from kaldi_accom.report.tables import Tables
 from kaldi_accom.report.wording import in_words
 
-_KNOWN = {column.key: column for column in (SPEAKER, PARTNER, INTERACTION, VERDICT)}
+_KNOWN = {column.key: column for column in columns_for("speaker partner interaction verdict")}
 # These have a row for each word, turn or stranger, which is more than a page can use.
 _TOO_LONG = ("excluded", "non_partners", "turn_taking", "word_distances")
 
@@ -41,9 +32,7 @@ def further(tables: Tables, shown: Collection[str]) -> Iterator[Block]:
 
 def listed(findings: Findings, charts: Sequence[Chart]) -> Iterator[Block]:
     tables = [File(f"../{path}", path.removeprefix("results/")) for path in sorted(places(findings).values())]
-    figures = [
-        File(f"{chart.name}.{kind}", f"{chart.name}.{kind}") for chart in charts for kind in FIGURE_KINDS
-    ]
+    figures = [File(file, file) for file in figure_files(chart.name for chart in charts)]
     yield Text("These links work while the page is in its experiment's folder.", style="note")
     yield Text("Tables: ", *_spaced(tables))
     if figures:

@@ -4,86 +4,48 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from kaldi_accom.report.blocks import (
-    INTERACTION,
-    PAIR,
-    PARTNER,
-    SPEAKER,
-    Block,
-    Column,
-    P,
-    Piece,
-    Q,
-    Section,
-    Speaker,
-    Table,
-    Text,
-    as_speaker,
-    listing,
-    numbers,
-)
-from kaldi_accom.report.charts import axis
+from kaldi_accom.report.blocks import Block, Column, Piece, Section, Speaker, Table, Text, listing
 from kaldi_accom.report.charts.axis import Axis, short
-from kaldi_accom.report.charts.plot import Chart, Panel, Plot
-from kaldi_accom.report.tables import Row, Tables, records
+from kaldi_accom.report.charts.plot import Chart, Plot
+from kaldi_accom.report.columns import columns_for, headed
+from kaldi_accom.report.tables import Row, Tables, by_p, records
 from kaldi_accom.report.wording import counted, fixed, measure_name, occasion, percent, stated, tenths, whole
 
-_FOLLOWS = "follows"
 _MOST_PANELS, _MOST_TOLD = 6, 6
-_FEATURE, _FINDING = Column("feature", "feature", measure_name), Column("finding", "finding")
 _LAG = Column("lag", "best lag", lambda lag: whole(lag) if lag else "")
-_BEST = [
-    *(
-        PAIR,
-        INTERACTION,
-        _FEATURE,
-        Column("leader", "leader", as_speaker),
-        Column("follower", "follower", as_speaker),
-    ),
-    *(_FINDING, _LAG, *numbers({"r": "r", "strangers_r": "r with strangers"}, fixed)),
-    *(Column("strongest_at", "strongest at, s", whole), P, Q),
-]
-_RECURRENCE = [
-    *(SPEAKER, PARTNER, INTERACTION, _FEATURE, _FINDING, _LAG),
-    *numbers(
-        {
-            "near": "alike at that lag",
-            "strangers_near": "the same with strangers",
-            "recurrence_rate": "alike at any lag",
-            "determinism": "of those, in runs",
-        },
-        percent,
-    ),
-    *(Column("mean_line", "mean run", tenths), Column("longest_line", "longest run", whole), P, Q),
-]
+_BEST = columns_for(
+    "pair interaction feature leader follower finding",
+    _LAG,
+    headed({"r": "r", "strangers_r": "r with strangers"}, fixed),
+    Column("strongest_at", "strongest at, s", whole),
+    "p q",
+)
+_RECURRENCE = columns_for(
+    "speaker partner interaction feature finding",
+    _LAG,
+    headed({"near": "alike at that lag", "strangers_near": "the same with strangers"}, percent),
+    headed({"recurrence_rate": "alike at any lag", "determinism": "of those, in runs"}, percent),
+    Column("mean_line", "mean run", tenths),
+    Column("longest_line", "longest run", whole),
+    "p q",
+)
 
 
 def _found(tables: Tables) -> pd.DataFrame:
-    return tables["following"][tables["following"]["finding"] == _FOLLOWS].sort_values("p", kind="stable")
-
-
-def _by_speaker(tables: Tables) -> pd.DataFrame:
-    found = tables.once(_found)
-    return pd.concat(found.assign(speaker=found[side]) for side in ("follower", "leader"))
+    return by_p(tables["following"].query("finding == 'follows'"))
 
 
 def _in_words(row: Row) -> Text:
-    test = (
-        f"r = {fixed(row['r'])}, against {fixed(row['strangers_r'])} with strangers; {stated('q', row['q'])}"
-    )
     start = f"In {occasion(row['interaction'])}, the {measure_name(row['feature'])} of "
+    test = f"r = {fixed(row['r'])}, against {fixed(row['strangers_r'])} with strangers"
+    end = f", at lag {whole(row['lag'])} ({test}; {stated('q', row['q'])})."
     return Text(
-        start,
-        Speaker(row["follower"]),
-        " follows that of ",
-        Speaker(row["leader"]),
-        f", at lag {whole(row['lag'])} ({test}).",
-        style="item",
+        start, Speaker(row["follower"]), " follows that of ", Speaker(row["leader"]), end, style="item"
     )
 
 
 def _of_study(tables: Tables) -> Iterator[Block]:
-    tests, found = tables["following"].sort_values("p", kind="stable"), tables.once(_found)
+    tests, found = by_p(tables["following"]), tables.once(_found)
     if not (made := int(tests["p"].count())):
         return
     yield Text(
@@ -93,44 +55,30 @@ def _of_study(tables: Tables) -> Iterator[Block]:
     yield from map(_in_words, records(found[:_MOST_TOLD]))
     shown = records((found if len(found) else tests.dropna(subset="p")[:3])[:_MOST_PANELS])
     profiles = tables["lag_profiles"][tables["lag_profiles"]["pair"].isin([row["pair"] for row in shown])]
-    up = axis.numbers([-1, 1], "r")
     caption = "The correlation between the two speakers' turns at each lag, for the tests with the least p."
     caption += " None of them is a finding." * (not len(found))
     legend = {"line": "with the partner", "band": "with strangers: the mean, give or take 2 sd"}
-    yield Chart("lags", caption, [_profile(row, records(profiles), up) for row in shown], legend)
-    yield Table(
-        "The best lag for each pair and feature. The test allows for its being chosen",
-        tests,
-        _BEST,
-        "following",
-        folded=True,
-    )
+    yield Chart("lags", caption, [_profile(row, records(profiles)) for row in shown], legend)
+    caption = "The best lag for each pair and feature. The test allows for its being chosen"
+    yield Table(caption, tests, _BEST, "following", folded=True)
     if "recurrence" in tables:
-        alike = records(tables["recurrence"].query("finding == 'entrains'").sort_values("p", kind="stable"))
-        if alike:
-            cases: list[list[Piece]] = [
-                [
-                    Speaker(row["speaker"]),
-                    " and ",
-                    Speaker(row["partner"]),
-                    f" ({measure_name(row['feature'])}, {occasion(row['interaction'])})",
-                ]
-                for row in alike
-            ]
-            yield Text(
-                "Cross-recurrence finds turns more alike than those of strangers for ", *listing(cases), "."
-            )
-        caption = "Cross-recurrence: how often a turn of the speaker's is like one of the partner's"
-        yield Table(
-            caption,
-            tables["recurrence"].sort_values("p", kind="stable"),
-            _RECURRENCE,
-            "recurrence",
-            folded=True,
+        yield from _recurrence(by_p(tables["recurrence"]))
+
+
+def _recurrence(tests: pd.DataFrame) -> Iterator[Block]:
+    cases: list[list[Piece]] = []
+    for row in records(tests.query("finding == 'entrains'")):
+        where = f" ({measure_name(row['feature'])}, {occasion(row['interaction'])})"
+        cases.append([Speaker(row["speaker"]), " and ", Speaker(row["partner"]), where])
+    if cases:
+        yield Text(
+            "Cross-recurrence finds turns more alike than those of strangers for ", *listing(cases), "."
         )
+    caption = "Cross-recurrence: how often a turn of the speaker's is like one of the partner's"
+    yield Table(caption, tests, _RECURRENCE, "recurrence", folded=True)
 
 
-def _profile(test: Row, profiles: Sequence[Row], up: Axis) -> Panel:
+def _profile(test: Row, profiles: Sequence[Row]) -> Plot:
     sides = {(test["follower"], test["leader"]): -1, (test["leader"], test["follower"]): 1}
     points = {
         sides[row["leader"], row["follower"]] * row["lag"]: row
@@ -141,22 +89,15 @@ def _profile(test: Row, profiles: Sequence[Row], up: Axis) -> Panel:
     title = f"lag: ← {short(test['follower'], 60)} leads, {short(test['leader'], 60)} leads →"
     reach = max(map(abs, points), default=1) + 0.5
     across = Axis(-reach, reach, title, [(lag, whole(abs(lag))) for lag in points], False)
-    plot = Plot(
-        across,
-        up,
-        f"{short(test['pair'])}, {occasion(test['interaction'])}, {measure_name(test['feature'])}",
-        130,
-    )
+    where = f"{short(test['pair'])}, {occasion(test['interaction'])}, {measure_name(test['feature'])}"
+    plot = Plot(across, Axis.numbers([-1, 1], "r"), where, 130)
     for side in (-1, 1):
         own = [(lag, points[lag]) for lag in sorted(points) if lag * side > 0]
-        low, high = (
-            [
-                (lag, min(1, max(-1, row["strangers_r"] + sd * row["strangers_sd"])))
-                for lag, row in own
-                if row["strangers_sd"] >= 0
-            ]
-            for sd in (-2, 2)
-        )
+        band = [
+            (lag, row["strangers_r"], row["strangers_sd"]) for lag, row in own if row["strangers_sd"] >= 0
+        ]
+        low = [(lag, max(-1, mean - 2 * sd)) for lag, mean, sd in band]
+        high = [(lag, min(1, mean + 2 * sd)) for lag, mean, sd in band]
         plot.line([*low, *high[::-1]], "band")
         plot.line((lag, row["r"]) for lag, row in own)
         for lag, row in own:
@@ -166,11 +107,12 @@ def _profile(test: Row, profiles: Sequence[Row], up: Axis) -> Panel:
             )
             plot.marker(lag, row["r"], "dot", tip, row["follower"])
     plot.horizontal(0)
-    return plot.panel
+    return plot
 
 
 def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
-    yield from map(_in_words, tables.of(speaker, _by_speaker)[:_MOST_TOLD])
+    found = tables.of(speaker, _found, ("follower",)) + tables.of(speaker, _found, ("leader",))
+    yield from map(_in_words, found[:_MOST_TOLD])
 
 
 SECTION = Section("Who follows whom", ("following", "lag_profiles"), _of_study, _of_speaker)

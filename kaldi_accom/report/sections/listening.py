@@ -11,10 +11,11 @@ from kaldi_accom.corpus.tokens import word_type
 from kaldi_accom.corpus.tracks import interaction_order
 from kaldi_accom.formats.tables import open_table, read_arrow
 from kaldi_accom.names import safe_name
-from kaldi_accom.report.blocks import Block, Clip, Column, Section, Speaker, Table, Text, listing
+from kaldi_accom.report.blocks import Block, Clip, Column, Section, Table, Text, speakers
+from kaldi_accom.report.columns import columns_for
 from kaldi_accom.report.examples import Example, choose, periods
 from kaldi_accom.report.moves import FOUND, moves, when
-from kaldi_accom.report.tables import Row, Tables, grouped, records
+from kaldi_accom.report.tables import Row, Tables, by_p, grouped, records
 from kaldi_accom.report.wording import percent
 
 MOST_SPEAKERS = 16
@@ -30,45 +31,36 @@ _PRIVACY = (
 def _chosen(tables: Tables) -> dict[str, tuple[Row, list[Row]]]:
     """For each speaker, their finding with the least p, and a row for each example of it."""
     tests = tables.once(moves)
-    found = tests[tests["verdict"].isin(FOUND) & tests["heard"]].sort_values("p", kind="stable")
-    findings = records(found.drop_duplicates("speaker")[:MOST_SPEAKERS])
-    if not findings:
+    found = by_p(tests[tests["verdict"].isin(FOUND) & tests["heard"]])
+    found = found.drop_duplicates("speaker")[:MOST_SPEAKERS]
+    if found.empty:
         return {}
-    words = grouped(_words_of(tables, findings), "pair", "speaker", "partner")
-    tracks = tables["tracks"]
-    tracks = records(
-        tracks[tracks["speaker"].isin({row[key] for row in findings for key in ("speaker", "partner")})]
-    )
+    people = {*found["speaker"], *found["partner"]}
+    words = grouped(_words_of(tables, set(found["pair"]), people), "pair", "speaker", "partner")
+    tracks = records(tables["tracks"][tables["tracks"]["speaker"].isin(people)])
     heard = {track["id"]: track for track in tracks if track["audio"] and Path(track["audio"]).is_file()}
+    tracks_of = grouped(heard.values(), "pair", "speaker")
     chosen = {}
-    for finding in findings:
-        own = [
-            row
-            for row in words.get((finding["pair"], finding["speaker"], finding["partner"]), [])
-            if row["track"] in heard
-        ]
-        partners = [
-            track
-            for track in heard.values()
-            if (track["pair"], track["speaker"]) == (finding["pair"], finding["partner"])
-        ]
+    for finding in records(found):
+        pair, speaker, partner = finding["pair"], finding["speaker"], finding["partner"]
+        own = [row for row in words.get((pair, speaker, partner), []) if row["track"] in heard]
         theirs = _partners_words(
-            tables, partners, words.get((finding["pair"], finding["partner"], finding["speaker"]))
+            tables, tracks_of.get((pair, partner), []), words.get((pair, partner, speaker))
         )
         if examples := choose(*periods(own, finding), theirs, np.sign(finding["estimate"])):
-            rows = [_row(finding["speaker"], number, each, heard) for number, each in enumerate(examples, 1)]
-            chosen[finding["speaker"]] = finding, rows
+            rows = [_row(speaker, number, each, heard) for number, each in enumerate(examples, 1)]
+            chosen[speaker] = finding, rows
     return chosen
 
 
-def _words_of(tables: Tables, findings: Sequence[Row]) -> Iterator[Row]:
-    """The usable words of these speakers and their partners, without holding everybody's."""
-    pairs = pa.array({row["pair"] for row in findings})
-    speakers = pa.array({row[key] for row in findings for key in ("speaker", "partner")})
+def _words_of(tables: Tables, pairs: set[str], people: set[str]) -> Iterator[Row]:
+    """The usable words of these people in these pairs, without holding everybody's."""
     with open_table(tables.findings.tables["words"]) as file:
         for group in range(file.num_row_groups):
             names = file.read_row_group(group, ["pair", "speaker"], use_threads=False)
-            wanted = pc.and_(pc.is_in(names["pair"], pairs), pc.is_in(names["speaker"], speakers))
+            wanted = pc.and_(
+                pc.is_in(names["pair"], pa.array(pairs)), pc.is_in(names["speaker"], pa.array(people))
+            )
             if pc.any(wanted).as_py():
                 words = file.read_row_group(group, _COLUMNS, use_threads=False).filter(wanted)
                 yield from records(words.filter(words["used_in_verdict"]).to_pandas())
@@ -94,11 +86,8 @@ def _row(speaker: str, number: int, example: Example, tracks: dict[str, Row]) ->
     for name, word in (("early", example.early), ("late", example.late), ("partner", example.partner)):
         if word:
             track, start = tracks[word["track"]], max(0, word["start"] - _PAD)
-            text = (
-                name
-                if word_type(word["word"]) == example.word or not word["word"]
-                else f"“{word['word'][:20]}”"
-            )
+            other_word = word["word"] and word_type(word["word"]) != example.word
+            text = f"“{word['word'][:20]}”" if other_word else name
             file = f"clips/{safe_name(speaker)}-{number}-{name}.wav"
             end = min(word["end"] + _PAD, start + _LONGEST, track["end"])
             row[name] = Clip(file, text, track["audio"], track["channel"], start, end)
@@ -107,13 +96,9 @@ def _row(speaker: str, number: int, example: Example, tracks: dict[str, Row]) ->
 
 def _of_study(tables: Tables) -> Iterator[Block]:
     if chosen := tables.once(_chosen):
-        names = listing([[Speaker(name)] for name in chosen], MOST_SPEAKERS)
-        cut = f" Clips are cut for the {MOST_SPEAKERS} speakers with the least p." * (
-            len(chosen) == MOST_SPEAKERS
-        )
-        yield Text(
-            "Hear words that carry a finding, early, late and as the partner said them: ", *names, f".{cut}"
-        )
+        start = "Hear words that carry a finding, early, late and as the partner said them: "
+        cut = f" Clips are cut for the {MOST_SPEAKERS} speakers with the least p."
+        yield Text(start, *speakers(chosen, MOST_SPEAKERS), ".", cut * (len(chosen) == MOST_SPEAKERS))
         yield Text(_PRIVACY, style="note")
 
 
@@ -125,25 +110,22 @@ def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
             )
         return
     finding, rows = tables.once(_chosen)[speaker]
-    early, late = (
-        ("the pre-test", "what followed")
-        if finding["effect"] == "shift"
-        else (f"its first {'sixth' if finding['course'] == 'early' else 'third'}", "its last third")
-    )
+    if finding["effect"] == "shift":
+        early, late = "the pre-test", "what followed"
+    else:
+        early, late = f"its first {'sixth' if finding['course'] == 'early' else 'third'}", "its last third"
     rule = (
         "The words said both early and late are ranked by their move, preferring those that the partner "
-        "also said "
-        "and the longer ones. Each is played in its most average token."
+        "also said and the longer ones. Each is played in its most average token."
         if rows[0]["word"]
         else "No word was said both early and late, so late words are ranked against the early average."
     )
     caption = (
         f"The move {when(finding)}: “early” is {early}, and “late” is {late}. {rule} The strongest are the "
-        "top "
-        "two, and overstate the move. The typical are the two in the middle. All are made equally loud."
+        "top two, and overstate the move. The typical are the two in the middle. All are made equally loud."
     )
     clips = [Column(name, name, lambda clip: clip) for name in ("early", "late", "partner")]
-    columns = [Column("word", "word"), Column("kind", "example"), *clips, Column("change", "move", percent)]
+    columns = columns_for("word", Column("kind", "example"), clips, Column("change", "move", percent))
     yield Table(caption, rows, columns)
     yield Text(_PRIVACY, style="note")
 

@@ -46,13 +46,9 @@ _REFERENCES = {
 
 def _of_study(tables: Tables) -> Iterator[Block]:
     tracks = tables["tracks"]
-    counts = [
-        counted(tracks["speaker"].nunique(), "speaker"),
-        counted(tracks["recording"].nunique(), "recording"),
-    ]
+    counts = [counted(tracks[noun].nunique(), noun) for noun in ("speaker", "recording")]
     if "quality" in tables:
-        used = tables["quality"]
-        counts.append(f"{used['seconds_used'].sum() / 60:,.0f} minutes of usable speech")
+        counts.append(f"{tables['quality']['seconds_used'].sum() / 60:,.0f} minutes of usable speech")
     paragraphs = [f"We analysed {listed(counts)} with kaldi-accom {__version__}.", *tables.findings.methods]
     yield from (Text(paragraph, style="quote") for paragraph in paragraphs)
     cited = sorted(work for name, work in _REFERENCES.items() if any(name in text for text in paragraphs))

@@ -6,20 +6,8 @@ import pandas as pd
 
 from kaldi_accom.corpus.tracks import NAMES
 from kaldi_accom.formats.tables import open_table
-from kaldi_accom.report.blocks import (
-    INTERACTION,
-    MANY_ROWS,
-    PAIR,
-    SPEAKER,
-    Block,
-    Column,
-    Section,
-    Speaker,
-    Table,
-    Text,
-    listing,
-    numbers,
-)
+from kaldi_accom.report.blocks import MANY_ROWS, Block, Column, Section, Speaker, Table, Text, listing
+from kaldi_accom.report.columns import columns_for, headed
 from kaldi_accom.report.tables import Row, Tables, records
 from kaldi_accom.report.wording import counted, occasion, percent, tenths, whole
 
@@ -27,26 +15,19 @@ _NOISY_DB, _CHANGING_DB, _CLIPPED = 15, 15, 0.01
 _MOST_NOTES, _MOST_WARNINGS = 20, 6
 _NO_WORD = "not a word"
 _SCOPES = {"all": "everything", "verdict": "the verdicts"}
-_UNITS = {
-    "word": "words",
-    "stretch": "stretches of detected speech",
-    "turn": "turns",
-    "utterance": "utterances",
-}
-_RECORDINGS = [
-    *(SPEAKER, PAIR, INTERACTION, Column("trouble", "trouble")),
-    *numbers(
+_UNITS = {"stretch": "stretches of detected speech", "turn": "turns", "utterance": "utterances"}
+_RECORDINGS = columns_for(
+    "speaker pair interaction trouble",
+    headed(
         {"n_words_used": "words used", "n_left_out": "words left out", "seconds_used": "seconds used"}, whole
     ),
-    *numbers({"snr_db": "signal-to-noise, dB", "snr_db_worst": "at worst", "snr_db_best": "at best"}, tenths),
+    headed({"snr_db": "signal-to-noise, dB", "snr_db_worst": "at worst", "snr_db_best": "at best"}, tenths),
     Column("crosstalk_db", "cross-talk, dB", whole),
     Column("clipped", "clipped", percent),
-]
-_REASONS = [
-    Column("reason", "reason"),
-    Column("left_out_of", "left out of", lambda scope: _SCOPES.get(scope, scope)),
-    Column("count", "count"),
-]
+)
+_REASONS = columns_for(
+    "reason", Column("left_out_of", "left out of", lambda scope: _SCOPES.get(scope, scope)), "count"
+)
 
 
 def notes(tables: Tables) -> Iterator[Text]:
@@ -64,14 +45,10 @@ def troubled(tables: Tables) -> pd.DataFrame:
 def warnings_on(tables: Tables, speaker: str) -> Iterator[Text]:
     rows = tables.of(speaker, troubled)
     for row in rows[:_MOST_WARNINGS]:
-        yield Text(
-            f"In {occasion(row['interaction'])} ({row['pair']}), {' Also, '.join(_troubles(row).values())}",
-            style="warning",
-        )
-    if len(rows) > _MOST_WARNINGS:
-        yield Text(
-            f"{len(rows) - _MOST_WARNINGS} more of this speaker's recordings are poor.", style="warning"
-        )
+        troubles = " Also, ".join(_troubles(row).values())
+        yield Text(f"In {occasion(row['interaction'])} ({row['pair']}), {troubles}", style="warning")
+    if more := len(rows[_MOST_WARNINGS:]):
+        yield Text(f"{more} more of this speaker's recordings are poor.", style="warning")
 
 
 def _troubles(row: Row) -> dict[str, str]:
@@ -128,22 +105,13 @@ def _of_study(tables: Tables) -> Iterator[Block]:
             lambda own: ", ".join(dict.fromkeys(", ".join(own).split(", ")))
         )
         names = listing([[Speaker(name), f" ({trouble})"] for name, trouble in kinds.items()], 10)
-        yield Text(
-            f"{len(poor):,} of {counted(len(recordings), 'recording')} may be poor: ",
-            *names,
-            ".",
-            style="warning",
-        )
+        start = f"{len(poor):,} of {counted(len(recordings), 'recording')} may be poor: "
+        yield Text(start, *names, ".", style="warning")
     elif recordings["snr_db"].notna().any():
         yield Text("No recording is flagged for noise, cross-talk or clipping.")
     worst_first = recordings.sort_values("trouble", key=lambda own: own == "", kind="stable")
-    yield Table(
-        "Every speaker's recording in every interaction, with any poor ones first.",
-        worst_first,
-        _RECORDINGS,
-        "quality",
-        most=MANY_ROWS,
-    )
+    caption = "Every speaker's recording in every interaction, with any poor ones first."
+    yield Table(caption, worst_first, _RECORDINGS, "quality", most=MANY_ROWS)
     yield Text("What was left out", style="heading")
     used, count = int(recordings["n_words_used"].sum()), lost["count"].sum()
     text = f"The verdicts use {counted(used, 'word')} and leave out {f'{count:,}' if count else 'none'}."
@@ -162,11 +130,9 @@ def _of_study(tables: Tables) -> Iterator[Block]:
 def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
     yield Table("This speaker's recordings.", tables.of(speaker, _recordings), _RECORDINGS[1:])
     lost = sorted(tables.of(speaker, _words_left_out), key=lambda row: (row["pair"], row["interaction"]))
-    yield (
-        Table("The words left out, and why.", lost, [_REASONS[2], _REASONS[0], INTERACTION, PAIR])
-        if lost
-        else Text("No word was left out.")
-    )
+    yield Table("The words left out, and why.", lost, columns_for("count reason interaction pair"))
+    if not lost:
+        yield Text("No word was left out.")
 
 
 SECTION = Section("Data quality", ("quality", "excluded"), _of_study, _of_speaker, "Recordings")

@@ -7,12 +7,14 @@ import pandas as pd
 
 from kaldi_accom.names import listed
 from kaldi_accom.report.answer import answer_texts
-from kaldi_accom.report.blocks import SPEAKER, Block, Column, P, Section, Table, Text, estimate, numbers
-from kaldi_accom.report.charts import axis
-from kaldi_accom.report.charts.plot import Chart, Panel, Plot
+from kaldi_accom.report.blocks import Block, Column, Section, Table, Text
+from kaldi_accom.report.charts.axis import Axis
+from kaldi_accom.report.charts.plot import Chart, Plot
+from kaldi_accom.report.columns import columns_for, estimate, headed
+from kaldi_accom.report.moves import ESTIMATE
 from kaldi_accom.report.sections.quality import notes
 from kaldi_accom.report.tables import Tables, records
-from kaldi_accom.report.wording import counted, known, percent, plain, probability, whole, with_interval
+from kaldi_accom.report.wording import counted, percent, plain, probability, whole, with_interval
 
 _MEANINGS = {
     "sCsSsT": "a repetition",
@@ -27,7 +29,20 @@ _SIZES = {f"delta_{change}": f"Δ for a change of {change}" for change in _CHANG
     "condition_over_speaker": "Δ for condition, over Δ for speaker",
     "condition_over_text": "Δ for condition, over Δ for text",
 }
-_SET = [Column("set", "set"), Column("set", "an utterance against", _MEANINGS.__getitem__)]
+_SET = columns_for(
+    "set", Column("set", "an utterance against", _MEANINGS.__getitem__), Column("n", "pairs of utterances")
+)
+_HOLDS = Column("verdict", "verdict")  # with no marker, as it is no verdict on a move
+_ORDERINGS = columns_for(
+    Column("effect", "ordering"),
+    Column("effect", "in words", lambda name: " > ".join(_MEANINGS[side] for side in name.split(" > "))),
+    _HOLDS,
+    estimate("difference", plain),
+    "p",
+    Column("t_paper", "paper's t"),
+    Column("p_paper", "paper's p", probability),
+    Column("chance", "pairs that agree", percent),
+)
 _CUES = {"pitch_condition": "pitch, in semitones", "tempo_condition": "tempo, as a log ratio"}
 _BINS = 40
 
@@ -35,24 +50,15 @@ _BINS = 40
 def _answer(tables: Tables) -> Iterator[Block]:
     first, *others = answer_texts(tables)
     effects = tables["effects"].set_index("effect")
-    sizes = records(effects.loc[[f"delta_{change}" for change in _CHANGES]])
-    across = axis.numbers(
-        (row[end] for row in sizes for end in ("estimate", "ci_low", "ci_high")),
-        "Δ, in units of the learnt distance",
-    )
-    plot = Plot(across, axis.rows(_CHANGES, "a change of"), height=100)
+    sizes = effects.loc[[f"delta_{change}" for change in _CHANGES]]
+    across = Axis.numbers(sizes[ESTIMATE], "Δ, in units of the learnt distance")
+    plot = Plot(across, Axis.rows(_CHANGES, "a change of"), height=100)
     plot.vertical(0)
-    for y, (change, row) in enumerate(zip(_CHANGES, sizes, strict=True)):
-        plot.line([(row["ci_low"], y), (row["ci_high"], y)], "interval")
-        plot.marker(
-            row["estimate"],
-            y,
-            "dot",
-            f"Δ for {change}: {with_interval(row['estimate'], row['ci_low'], row['ci_high'], plain)}",
-        )
+    for y, row in enumerate(records(sizes)):
+        plot.estimate(row, y, "dot", f"Δ for {_CHANGES[y]}: {with_interval(row, plain)}")
     yield first
     caption = "How much a change of condition alters an utterance, beside a change of speaker or of text."
-    yield Chart("answer", caption, [plot.panel], {"dot": "estimate", "interval": "95% interval"})
+    yield Chart("answer", caption, [plot], {"dot": "estimate", "interval": "95% interval"})
     yield from others
     verdicts = effects.loc[effects["kind"] == "ordering", "verdict"].head(5).value_counts()
     counts = listed(f"“{verdict}” for {count}" for verdict, count in verdicts.items())
@@ -72,112 +78,71 @@ def _of_study(tables: Tables) -> Iterator[Block]:
         "The paper's Figure 3: the distances between the test speakers' utterances, weighted to one mix of "
         "conditions. In a set's name, s is the same and d a different Condition, Speaker or Text."
     )
-    yield Chart(
-        "histograms", caption, list(_histograms(tables["distances"], sets)), {"line": "the mean"}, 680
+    panels = list(_histograms(tables["distances"], sets))
+    yield Chart("histograms", caption, panels, {"line": "the mean"}, 680)
+    columns = columns_for(
+        _SET, estimate("mean distance", plain, key="mean"), "sd", Column("n_speakers", "speakers")
     )
-    columns = [
-        *_SET,
-        Column("n", "pairs of utterances"),
-        *estimate("mean", "mean distance", plain),
-        *numbers({"sd": "sd", "n_speakers": "speakers"}),
-    ]
     yield Table("The five sets.", sets, columns, "comparisons")
     yield Text("Orderings", style="heading")
     yield Text(
         "An ordering holds or fails when the interval of the difference between the two sets' means, from a "
-        "jackknife over speakers, lies on one side of zero. Otherwise it is inconclusive. The paper's "
-        "t-test counts "
-        "every pair as independent, though pairs share utterances and speakers, so its p is too small. The "
-        "last "
-        "column is the chance that one pair from each set falls in this order."
+        "jackknife over speakers, lies on one side of zero. Otherwise it is inconclusive. The paper's t-test "
+        "counts every pair as independent, though pairs share utterances and speakers, so its p is too "
+        "small. The last column is the chance that one pair from each set falls in this order."
     )
-    columns = [
-        Column("effect", "ordering"),
-        Column("effect", "in words", lambda name: " > ".join(map(_MEANINGS.__getitem__, name.split(" > ")))),
-    ]
-    columns += [
-        Column("verdict", "verdict"),
-        *estimate("estimate", "difference", plain),
-        P,
-        Column("t_paper", "paper's t"),
-    ]
-    columns += [Column("p_paper", "paper's p", probability), Column("chance", "pairs that agree", percent)]
     caption = "The paper's five checks of the distance, and then its comparison of condition with speaker."
     orderings = effects[effects["kind"] == "ordering"]
-    yield Table(caption, orderings, columns, "effects")
+    yield Table(caption, orderings, _ORDERINGS, "effects")
     for row in records(orderings[orderings["reason"] != ""]):
         yield Text(f"{row['effect']} is {row['verdict']}, as {row['reason']}.", style="note")
     yield Text("Speech or recording?", style="heading")
     caption = (
         "How much more two conditions differ than two repetitions do, in what no microphone or room can "
-        "change. "
-        "A cue holds when that excess is more than chance and an echo could give."
+        "change. A cue holds when that excess is more than chance and an echo could give."
     )
-    columns = [
-        Column("effect", "cue", _CUES.__getitem__),
-        Column("verdict", "verdict"),
-        *estimate("estimate", "excess", plain),
-        P,
-    ]
+    columns = columns_for(Column("effect", "cue", _CUES.__getitem__), _HOLDS, estimate("excess", plain), "p")
     yield Table(caption, effects[effects["kind"] == "cue"], columns, "effects")
     yield Text("Effect sizes", style="heading")
-    columns = [Column("effect", "effect", _SIZES.__getitem__), *estimate("estimate", "estimate", plain)]
+    columns = columns_for(Column("effect", "effect", _SIZES.__getitem__), estimate("estimate", plain))
     yield Table("The paper's equation 3.", effects[effects["effect"].isin(_SIZES)], columns, "effects")
 
 
-def _histograms(distances: pd.DataFrame, sets: pd.DataFrame) -> Iterator[Panel]:
+def _histograms(distances: pd.DataFrame, sets: pd.DataFrame) -> Iterator[Plot]:
     edges = np.linspace(0, 1.02 * np.nan_to_num(distances["distance"].max()) or 1, _BINS + 1)
     for number, row in enumerate(records(sets), 1):
         pairs = distances[distances["set"] == row["set"]]
         shares, _ = np.histogram(pairs["distance"], edges, weights=pairs["weight"])
-        across = axis.numbers(edges, "distance between two utterances" * (number == len(sets)))
+        across = Axis.numbers(edges, "distance between two utterances" * (number == len(sets)))
         title = f"{row['set']}: {_MEANINGS[row['set']]} ({counted(row['n'], 'pair')})"
         top = shares.max() or 1
-        plot = Plot(
-            across, axis.Axis(0, 1.05 * top, ticks=[(0, "0%"), (top, percent(top))]), title, 50, left=42
-        )
+        up = Axis(0, 1.05 * top, ticks=[(0, "0%"), (top, percent(top))])
+        plot = Plot(across, up, title, 50, left=42)
         for low, high, share in zip(edges, edges[1:], shares, strict=False):
             if share:
-                plot.bar(
-                    (low + high) / 2,
-                    high - low,
-                    share,
-                    "light-bar",
-                    f"{plain(low)} to {plain(high)}: {percent(share)} of the set",
-                )
-        if known(row["mean"]):
-            plot.vertical(row["mean"], "line")
-        yield plot.panel
+                tip = f"{plain(low)} to {plain(high)}: {percent(share)} of the set"
+                plot.bar((low + high) / 2, high - low, share, "light-bar", tip)
+        plot.vertical(row["mean"], "line")
+        yield plot
 
 
 def _speakers_means(tables: Tables) -> pd.DataFrame:
     """Each pair of utterances counts once for each speaker in it."""
     pairs = tables["distances"]
-    sides = (
-        pairs.assign(speaker=pairs["speaker_a"]),
-        pairs[pairs["speaker_a"] != pairs["speaker_b"]].assign(speaker=pairs["speaker_b"]),
-    )
-    return (
-        pd.concat(sides)
-        .groupby(["speaker", "set"], sort=False)["distance"]
-        .agg(n="size", mean="mean")
-        .reset_index()
-    )
+    of_two = pairs[pairs["speaker_a"] != pairs["speaker_b"]]
+    sides = pd.concat([pairs.assign(speaker=pairs["speaker_a"]), of_two.assign(speaker=of_two["speaker_b"])])
+    return sides.groupby(["speaker", "set"], sort=False)["distance"].agg(n="size", mean="mean").reset_index()
 
 
 def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
     uses = {"train": "to train the distance", "test": "to measure the effects"}
     used = listed(uses[row["set"]] for row in tables.of(speaker, "speaker_sets"))
-    yield Text(
-        f"This speaker's utterances were used {used}." if used else "This speaker's utterances were not used."
-    )
+    yield Text(f"This speaker's utterances were {f'used {used}' if used else 'not used'}.")
     caption = (
         "The mean distance in the pairs that this speaker is in. The study gives no verdict on one speaker."
     )
     yield Table(
-        caption,
-        tables.of(speaker, _speakers_means),
-        [*_SET, Column("n", "pairs of utterances"), Column("mean", "mean distance")],
+        caption, tables.of(speaker, _speakers_means), columns_for(_SET, Column("mean", "mean distance"))
     )
 
 
@@ -195,28 +160,18 @@ def _corpus(tables: Tables) -> Iterator[Block]:
         f"There are {counted(len(tables['utterances']), 'utterance')}, analysed at {rate:,} Hz. Left out: "
         f"{len(excluded):,}."
     )
-    yield Table(
-        "Why utterances were left out.",
-        excluded["reason"].value_counts().reset_index(),
-        numbers({"reason": "reason", "count": "utterances"}),
-        "excluded",
-    )
-    columns = [
-        SPEAKER,
-        Column("set", "set"),
-        *numbers({"used": "utterances used", "left_out": "left out"}, whole),
-    ]
+    counts = excluded["reason"].value_counts().reset_index(name="utterances")
+    yield Table("Why utterances were left out.", counts, columns_for("reason utterances"), "excluded")
+    columns = columns_for("speaker set", headed({"used": "utterances used", "left_out": "left out"}, whole))
     yield Table("Each speaker's utterances.", tables.once(_utterances), columns)
 
 
 def _left_out(tables: Tables, speaker: str) -> Iterator[Block]:
     rows = tables.of(speaker, "excluded")
-    columns = numbers({"text": "text", "condition": "condition", "audio": "recording", "reason": "reason"})
-    yield (
-        Table("The utterances left out, and why.", rows, columns)
-        if rows
-        else Text("No utterance was left out.")
-    )
+    columns = columns_for("text condition", Column("audio", "recording"), "reason")
+    yield Table("The utterances left out, and why.", rows, columns)
+    if not rows:
+        yield Text("No utterance was left out.")
 
 
 _NEEDS = ("effects", "comparisons", "distances", "speaker_sets", "utterances")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from kaldi_accom.inference.words import NO_EVIDENCE
-from kaldi_accom.report.blocks import MEASURED, WHO, Block, Column, Section, Table, Text, as_verdict
-from kaldi_accom.report.moves import KEY, stacked
+from kaldi_accom.report.blocks import Block, Column, Section, Table, Text
+from kaldi_accom.report.columns import MEASURED, as_verdict, columns_for
+from kaldi_accom.report.moves import TEST_KEY, stacked
 from kaldi_accom.report.tables import Tables
 from kaldi_accom.report.wording import counted
 
@@ -14,13 +15,13 @@ from kaldi_accom.report.wording import counted
 def _side_by_side(tables: Tables) -> pd.DataFrame:
     """A row for each test, and a column for each variant."""
     tests = stacked(tables["robustness"].rename(columns={"variant": "measure"}))
-    wide = tests.pivot(index=[*KEY, "effect"], columns="measure", values="verdict")[tests["measure"].unique()]
+    wide = tests.pivot(index=TEST_KEY, columns="measure", values="verdict")[tests["measure"].unique()]
     return wide.assign(holds=wide.nunique(axis=1) == 1).reset_index()
 
 
 def _columns(tables: Tables) -> list[Column]:
     variants = [Column(name, name, as_verdict) for name in tables["robustness"]["variant"].unique()]
-    return [*WHO, MEASURED, *variants, Column("holds", "holds")]
+    return columns_for("speaker partner pair interaction", MEASURED, variants, "holds")
 
 
 def _of_study(tables: Tables) -> Iterator[Block]:
@@ -34,11 +35,8 @@ def _of_study(tables: Tables) -> Iterator[Block]:
 
 
 def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
-    yield Table(
-        "The verdicts with other words and sounds.",
-        tables.of(speaker, _side_by_side),
-        tables.once(_columns)[1:],
-    )
+    tests = tables.of(speaker, _side_by_side)
+    yield Table("The verdicts with other words and sounds.", tests, tables.once(_columns)[1:])
 
 
 SECTION = Section("Robustness", ("robustness",), _of_study, _of_speaker)

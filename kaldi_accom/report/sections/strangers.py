@@ -1,17 +1,17 @@
 """The answer, and its picture: moves toward partners against moves toward strangers."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 import pandas as pd
 
 from kaldi_accom.corpus.tracks import interaction_order
 from kaldi_accom.report.answer import answer_texts
-from kaldi_accom.report.blocks import Block, Section, Speaker, Text, listing
-from kaldi_accom.report.charts import axis
-from kaldi_accom.report.charts.axis import Axis, short
+from kaldi_accom.report.blocks import Block, Section, Text, speakers
+from kaldi_accom.report.charts.axis import Axis, short, text_width
 from kaldi_accom.report.charts.looks import look_of
-from kaldi_accom.report.charts.plot import Chart, Panel, Plot
-from kaldi_accom.report.moves import EFFECTS, KEY, VERDICTS, moves, when
+from kaldi_accom.report.charts.plot import Chart, Plot
+from kaldi_accom.report.moves import EFFECTS, ESTIMATE, TEST_KEY, legend_of, moves, when
 from kaldi_accom.report.sections.quality import troubled
 from kaldi_accom.report.tables import Row, Tables, grouped, records, spread
 from kaldi_accom.report.wording import known, percent, stated, with_interval
@@ -20,17 +20,12 @@ _MOST_ROWS, _MOST_PANELS = 48, 6  # beyond these, the tests are drawn in order o
 _MOST_RANKED, _MOST_STRIPS = 150, 12
 _ROW, _NAMES = 21, 125  # pixels
 _MOVE = "move, as a share of the gap"
-_ENDS = ("estimate", "ci_low", "ci_high", "least", "most")
-
-
-def legend_of(rows: Sequence[Row]) -> dict[str, str]:
-    given = {row["verdict"] for row in rows}
-    return {look_of(verdict): verdict for verdict in VERDICTS if verdict in given}
+_ENDS = [*ESTIMATE, "least", "most"]
 
 
 def _with_range(tables: Tables) -> pd.DataFrame:
-    ranges = tables["strangers"].groupby([*KEY, "effect"])["estimate"].agg(least="min", most="max")
-    return tables.once(moves).join(ranges, [*KEY, "effect"])
+    ranges = tables["strangers"].groupby(TEST_KEY)["estimate"].agg(least="min", most="max")
+    return tables.once(moves).join(ranges, TEST_KEY)
 
 
 def _answer(tables: Tables) -> Iterator[Block]:
@@ -39,21 +34,18 @@ def _answer(tables: Tables) -> Iterator[Block]:
     yield _picture(tables.once(_with_range))
     yield from texts[2:]
     if len(poor := tables.once(troubled)["speaker"].unique()):
-        names = listing([[Speaker(name)] for name in poor])
+        names = speakers(poor)
         yield Text("Noise, cross-talk or clipping may affect the results of ", *names, ".", style="warning")
 
 
 def _picture(tests: pd.DataFrame) -> Chart:
-    across = axis.numbers(tests[list(_ENDS)].to_numpy(float).ravel(), _MOVE, percent=True)
+    across = Axis.numbers(tests[_ENDS], _MOVE, percent=True)
     caption = (
         "Each speaker's move toward their partner. Choose a name or a marker to see all that is known of "
         "that speaker."
     )
-    counts = (
-        len(tests[keys].drop_duplicates())
-        for keys in (["pair", "speaker", "partner"], ["effect", "interaction"])
-    )
-    if next(counts) <= _MOST_ROWS and next(counts) <= _MOST_PANELS:
+    n_rows = tests.groupby(["pair", "speaker", "partner"]).ngroups
+    if n_rows <= _MOST_ROWS and tests.groupby(["effect", "interaction"]).ngroups <= _MOST_PANELS:
         panels = list(_by_name(records(tests), across))
         width = min(300, 170 + max((panel.left for panel in panels), default=0))
     else:
@@ -62,18 +54,18 @@ def _picture(tests: pd.DataFrame) -> Chart:
             caption += (
                 f" A panel shows {_MOST_RANKED} tests, evenly spaced from the smallest move to the largest."
             )
-    legend = legend_of(records(tests.dropna(subset="estimate")[["verdict"]])) | {"interval": "95% interval"}
+    legend = legend_of(records(tests.dropna(subset="estimate")[["verdict"]]))
     if tests["least"].notna().any():
         legend["band"] = "range of the moves toward strangers"
     return Chart("answer", caption, panels, legend, width)
 
 
-def _by_name(rows: Sequence[Row], across: Axis) -> Iterator[Panel]:
+def _by_name(rows: Sequence[Row], across: Axis) -> Iterator[Plot]:
     """A row for each speaker and partner, and a panel for each effect and interaction."""
     people = grouped(rows, "pair", "speaker", "partner")
     alone = len({speaker for _, speaker, _ in people}) == len(people)
     names = [_row_name(own[0], alone) for own in people.values()]
-    down = axis.rows(names, links=[speaker for _, speaker, _ in people])
+    down = Axis.rows(names, links=[speaker for _, speaker, _ in people])
     places, pairs = {key: place for place, key in enumerate(people)}, [pair for pair, *_ in people]
     panels = grouped(rows, "effect", "interaction")
     for key in sorted(panels, key=lambda key: (list(EFFECTS).index(key[0]), interaction_order(key[1]))):
@@ -86,7 +78,7 @@ def _by_name(rows: Sequence[Row], across: Axis) -> Iterator[Panel]:
             plot.box(row["least"], row["most"], y - 0.33, y + 0.33, "band")
             _estimate(plot, row, y)
         plot.vertical(0, "hairline")
-        yield plot.panel
+        yield plot
 
 
 def _row_name(row: Row, alone: bool) -> str:
@@ -94,13 +86,13 @@ def _row_name(row: Row, alone: bool) -> str:
     speaker, partner = row["speaker"], row["partner"]
     if not row["heard"]:
         return f"{short(speaker, 60)} (control{'' if alone else ', ' + short(partner, 36)})"
-    if alone and axis.text_width(speaker + partner) > _NAMES:
+    if alone and text_width(speaker + partner) > _NAMES:
         return short(speaker, _NAMES + 20)
-    partner = short(partner, max(_NAMES / 2, _NAMES - axis.text_width(speaker)))
-    return f"{short(speaker, _NAMES - axis.text_width(partner))} → {partner}"
+    partner = short(partner, max(_NAMES / 2, _NAMES - text_width(speaker)))
+    return f"{short(speaker, _NAMES - text_width(partner))} → {partner}"
 
 
-def _by_size(tests: pd.DataFrame, up: Axis) -> Iterator[Panel]:
+def _by_size(tests: pd.DataFrame, up: Axis) -> Iterator[Plot]:
     for effect, own in tests.dropna(subset="estimate").groupby("effect"):
         rows = records(spread(own.sort_values("estimate", kind="stable"), _MOST_RANKED))
         across = Axis(-1, len(rows), f"{len(own):,} tests, in order of the move")
@@ -110,27 +102,26 @@ def _by_size(tests: pd.DataFrame, up: Axis) -> Iterator[Panel]:
             plot.line([(x, row["ci_low"]), (x, row["ci_high"])], "hairline")
             plot.marker(x, row["estimate"], look_of(row["verdict"]), _tip(row), row["speaker"])
         plot.horizontal(0)
-        yield plot.panel
+        yield plot
 
 
-def _estimate(plot: Plot, row: Row, y: float, linked: bool = True) -> None:
-    plot.line([(row["ci_low"], y), (row["ci_high"], y)], "interval")
-    plot.marker(row["estimate"], y, look_of(row["verdict"]), _tip(row), row["speaker"] * linked)
+def _estimate(plot: Plot, row: Row, y: float) -> None:
+    plot.estimate(row, y, look_of(row["verdict"]), _tip(row), row["speaker"])
     if not known(row["estimate"]):  # a marker would pass for an estimate
         plot.label(plot.x.start, y, row["verdict"], "start", dx=4)
 
 
 def _tip(row: Row) -> str:
-    parts = [with_interval(row["estimate"], row["ci_low"], row["ci_high"]), row["verdict"]]
-    parts += [f"{stated('q', row['q'])}"] * known(row["q"])
+    parts = [with_interval(row), row["verdict"]]
+    parts += [stated("q", row["q"])] * known(row["q"])
     text = f"{row['speaker']} toward {row['partner']}, {when(row)}: {', '.join(filter(None, parts))}."
-    return text + f" Toward strangers: {percent(row['least'])} to {percent(row['most'])}." * known(
-        row["least"]
-    )
+    if known(row["least"]):
+        text += f" Toward strangers: {percent(row['least'])} to {percent(row['most'])}."
+    return text
 
 
 def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
-    others = grouped(tables.of(speaker, "strangers"), *KEY, "effect")
+    others = grouped(tables.of(speaker, "strangers"), *TEST_KEY)
     tests = [row for row in tables.of(speaker, _with_range) if known(row["least"]) and known(row["estimate"])]
     if not tests:
         return
@@ -139,27 +130,19 @@ def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
     )
     if len(tests) > _MOST_STRIPS:
         caption += f" These are the {_MOST_STRIPS} of {len(tests)} tests with the least p."
-        tests = sorted(tests, key=lambda row: row["p"])[:_MOST_STRIPS]
-    across = axis.numbers((row[end] for row in tests for end in _ENDS), "share of the gap", percent=True)
+        tests = sorted(tests, key=itemgetter("p"))[:_MOST_STRIPS]
+    across = Axis.numbers([row[end] for row in tests for end in _ENDS], "share of the gap", percent=True)
     panels = []
     for row in tests:
-        down = axis.rows([short(row["partner"], 64), "strangers"], links=[row["partner"], ""])
+        down = Axis.rows([short(row["partner"], 64), "strangers"], links=[row["partner"], ""])
         plot = Plot(across, down, when(row).capitalize(), 50, left=74)
         plot.vertical(0, "hairline")
-        _estimate(plot, row, 0, linked=False)
-        own = others[*(row[name] for name in KEY), row["effect"]]
-        for other in sorted(own, key=lambda other: other["estimate"]):
-            plot.marker(
-                other["estimate"],
-                1,
-                "stranger",
-                f"{other['stranger']}: {percent(other['estimate'])}",
-                other["stranger"],
-            )
-        panels.append(plot.panel)
-    yield Chart(
-        "", caption, panels, legend_of(tests) | {"interval": "95% interval", "stranger": "a stranger"}
-    )
+        _estimate(plot, row, 0)
+        for other in sorted(others[itemgetter(*TEST_KEY)(row)], key=itemgetter("estimate")):
+            name, move = other["stranger"], other["estimate"]
+            plot.marker(move, 1, "stranger", f"{name}: {percent(move)}", name)
+        panels.append(plot)
+    yield Chart("", caption, panels, legend_of(tests) | {"stranger": "a stranger"})
 
 
 ANSWER = Section("The answer", ("trends", "overall", "strangers"), _answer)

@@ -5,15 +5,14 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from kaldi_accom.report.blocks import Block, Section
-from kaldi_accom.report.charts import axis
-from kaldi_accom.report.charts.axis import short
-from kaldi_accom.report.charts.plot import Chart, Panel, Plot
-from kaldi_accom.report.moves import KEY, moves, when
+from kaldi_accom.report.charts.axis import Axis, short
+from kaldi_accom.report.charts.plot import Chart, Plot
+from kaldi_accom.report.moves import TEST_KEY, moves, when
 from kaldi_accom.report.tables import Row, Tables, grouped
 from kaldi_accom.report.wording import known, whole
 
-_TEST = [*KEY, "effect"]
 _MOST_PANELS, _MOST_OF_SPEAKER, _MOST_VOWELS = 6, 2, 12
+_POINTS = ("early", "late", "partner")  # of each vowel
 _LEGEND = {
     "small-dot": "the speaker, early",
     "line": "arrow to the speaker, late",
@@ -30,14 +29,14 @@ _CAPTION = (
 def _by_strength(tables: Tables) -> pd.DataFrame:
     """The vowels of each test together, those of the clearest overall move first."""
     vowels = tables["vowel_changes"].dropna(subset=["f1_early", "f2_early", "f1_late", "f2_late"])
-    vowels = vowels.merge(tables.once(moves)[[*_TEST, "p"]])
+    vowels = vowels.merge(tables.once(moves)[[*TEST_KEY, "p"]])
     return vowels.assign(n=-vowels[["n_early", "n_late"]].min(axis=1)).sort_values(["p", "n"], kind="stable")
 
 
 def _of_study(tables: Tables) -> Iterator[Block]:
     speakers = tables.once(_by_strength)["speaker"].drop_duplicates()
     shown = speakers[speakers.isin(tables.viewed)][:_MOST_PANELS]
-    panels = [_panel(_tests_of(tables, speaker)[0], linked=True) for speaker in shown]
+    panels = [_panel(_tests_of(tables, speaker)[0]) for speaker in shown]
     caption = (
         f"{_CAPTION} These are the speakers whose moves have the least p. The others are in their views."
     )
@@ -52,25 +51,19 @@ def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:
 
 
 def _tests_of(tables: Tables, speaker: str) -> list[list[Row]]:
-    return [rows[:_MOST_VOWELS] for rows in grouped(tables.of(speaker, _by_strength), *_TEST).values()]
+    return [rows[:_MOST_VOWELS] for rows in grouped(tables.of(speaker, _by_strength), *TEST_KEY).values()]
 
 
-def _panel(rows: Sequence[Row], linked: bool = False) -> Panel:
-    down, across = (
-        axis.numbers(
-            (row[f"{name}_{whose}"] for row in rows for whose in ("early", "late", "partner")),
-            f"{name.upper()} (Hz)",
-            zero=False,
-            margin=0.1,
-        ).reversed()
-        for name in ("f1", "f2")
-    )
-    first = rows[0]
-    plot = Plot(across, down, f"{short(first['speaker'])} and {short(first['partner'])}, {when(first)}", 260)
+def _formant_axis(rows: Sequence[Row], formant: str) -> Axis:
+    hertz = [row[f"{formant}_{whose}"] for row in rows for whose in _POINTS]
+    return Axis.numbers(hertz, f"{formant.upper()} (Hz)", zero=False, margin=0.1).reversed()
+
+
+def _panel(rows: Sequence[Row]) -> Plot:
+    title = f"{short(rows[0]['speaker'])} and {short(rows[0]['partner'])}, {when(rows[0])}"
+    plot = Plot(_formant_axis(rows, "f2"), _formant_axis(rows, "f1"), title, 260)
     for row in rows:
-        early, late, partner = (
-            (row[f"f2_{whose}"], row[f"f1_{whose}"]) for whose in ("early", "late", "partner")
-        )
+        early, late, partner = ((row[f"f2_{whose}"], row[f"f1_{whose}"]) for whose in _POINTS)
         tip = (
             f"{row['vowel']}: F1 {whole(early[1])} to {whole(late[1])} Hz, F2 {whole(early[0])} to "
             f"{whole(late[0])} Hz."
@@ -79,10 +72,10 @@ def _panel(rows: Sequence[Row], linked: bool = False) -> Panel:
         plot.line([late, partner], "dotted")
         plot.arrow(early, late)
         plot.marker(*partner, "square")
-        plot.marker(*early, "small-dot", tip, row["speaker"] * linked)
+        plot.marker(*early, "small-dot", tip, row["speaker"])
         away = -1 if late[1] >= early[1] else 1  # the label stands at the arrow's tail
         plot.label(*early, short(row["vowel"], 40), dy=10 * away)
-    return plot.panel
+    return plot
 
 
 SECTION = Section("Vowels", ("trends", "vowel_changes"), _of_study, _of_speaker)

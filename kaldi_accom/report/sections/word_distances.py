@@ -2,37 +2,22 @@
 
 from collections.abc import Iterator
 
-from kaldi_accom.report.blocks import (
-    INTERACTION,
-    PARTNER,
-    SPEAKER,
-    Block,
-    Column,
-    Section,
-    Table,
-    Text,
-    estimate,
-    numbers,
-)
+from kaldi_accom.report.blocks import Block, Column, Section, Table, Text
+from kaldi_accom.report.columns import columns_for, estimate, headed, pairs_column
 from kaldi_accom.report.tables import Tables
-from kaldi_accom.report.wording import in_words, plain, whole
+from kaldi_accom.report.wording import in_words, plain
 
-_COLUMNS = [
-    *(SPEAKER, PARTNER, INTERACTION, Column("heard", "group", lambda heard: "" if heard else "control")),
-    *numbers(
-        {
-            "distance_before": "distance before",
-            "distance_after": "after",
-            "difference_in_distance": "difference",
-        }
-    ),
-]
+DISTANCES = {
+    "distance_before": "distance before",
+    "distance_after": "after",
+    "difference_in_distance": "difference",
+}
+_GROUP = Column("heard", "group", lambda heard: "" if heard else "control")
+_COLUMNS = columns_for("speaker partner interaction", _GROUP, headed(DISTANCES))
 _CAPTION = (
     "The difference in distance from the model talker's own tokens, which is the field's usual measure. "
-    "Above 0 "
-    "is closer. It is biased, as a speaker who starts far off by chance can hardly fail to come closer, "
-    "so no "
-    "verdict rests on it."
+    "Above 0 is closer. It is biased, as a speaker who starts far off by chance can hardly fail to come "
+    "closer, so no verdict rests on it."
 )
 
 
@@ -40,16 +25,11 @@ def _of_study(tables: Tables) -> Iterator[Block]:
     if "difference_in_distance" in tables["trends"]:
         yield Table(_CAPTION, tables["trends"], _COLUMNS, "trends")
         means = tables["overall"][tables["overall"]["effect"].str.endswith(": difference_in_distance")]
-        columns = [
-            Column("effect", "measured", in_words),
-            *estimate("estimate", "mean", plain),
-            Column("n_pairs", "speaker–model pairs", whole),
-        ]
+        count = pairs_column("speaker–model pair")
+        columns = columns_for(Column("effect", "measured", in_words), estimate("mean", plain), count)
         yield Table("The same over the whole study.", means, columns, "overall")
-        yield Text(
-            "To ask listeners which token sounds more like the model talker's, use `kaldi-accom axb`.",
-            style="note",
-        )
+        hint = "To ask listeners which token sounds more like the model talker's, use `kaldi-accom axb`."
+        yield Text(hint, style="note")
 
 
 def _of_speaker(tables: Tables, speaker: str) -> Iterator[Block]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from kaldi_accom.annotate.marks import machine_steps, write_marks
 from kaldi_accom.annotate.passage import Label, Passage, read_passages
-from kaldi_accom.corpus.row import group_by, read_numbered_rows
+from kaldi_accom.corpus.row import group_by, read_sheet_rows
 from kaldi_accom.corpus.sheet import sheet_text
 from kaldi_accom.corpus.sheet_reader import open_sheet
 from kaldi_accom.corpus.tier_names import NO_PHONES
@@ -89,7 +89,7 @@ def write_study(
         for speaker, passages in speakers.items()
     }
     numbered, own = (
-        dict(read_numbered_rows(rows)),
+        dict(read_sheet_rows(rows)),
         group_by(read_rows(covariates), lambda cell: cell["track"]),
     )
     table, written = open_sheet(sheet), []

@@ -18,25 +18,16 @@ CLEAR_SHARE = 0.8  # of the speech under a label, which must be one speaker's
 
 def share_out_transcripts(tracks: Sequence[Speech], info: AudioInfo) -> None:
     """Leaves each of one recording's tracks the labels that lie on its own channel's speech."""
-    nameless = (
-        track
-        for track in tracks
-        if Path(track.row.labels).suffix.lower() in TRANSCRIPTS and not split_name(track.tier)[0]
-    )
-    for same in group_by(
-        nameless, lambda track: (track.row.labels, track.tier, track.start, track.end)
-    ).values():
-        if (
-            not len(same)
-            == len({track.channel for track in same})
-            == len({track.row.speaker for track in same})
-            > 1
-        ):
+    transcribed = (track for track in tracks if Path(track.row.labels).suffix.lower() in TRANSCRIPTS)
+    nameless = (track for track in transcribed if not split_name(track.tier)[0])
+    for same in group_by(nameless, lambda each: (each.row.labels, each.tier, each.start, each.end)).values():
+        channels, speakers = {track.channel for track in same}, {track.row.speaker for track in same}
+        if not len(same) == len(channels) == len(speakers) > 1:
             continue
         from kaldi_accom.corpus.voice_activity import find_stretches
 
         same, first = sorted(same, key=lambda track: track.channel), same[0]
-        microphones = [(track.row.audio, track.channel) for track in same]
+        microphones = [track.microphone for track in same]
         speech = find_stretches(microphones, {first.row.audio: info}, first.start, first.end)
         for level in ("words", "phones", "others"):
             labels = getattr(first, level)
@@ -52,8 +43,6 @@ def share_out_transcripts(tracks: Sequence[Speech], info: AudioInfo) -> None:
 def _seconds_within(speech: Segments, labels: Segments) -> np.ndarray:
     """How much of `speech` lies under each label."""
     totals = np.r_[0, np.cumsum(speech.end - speech.start)]
-    edges, so_far = (
-        np.r_[0, np.c_[speech.start, speech.end].ravel()],
-        np.r_[0, np.c_[totals[:-1], totals[1:]].ravel()],
-    )
+    edges = np.r_[0, np.c_[speech.start, speech.end].ravel()]
+    so_far = np.r_[0, np.c_[totals[:-1], totals[1:]].ravel()]
     return np.interp(labels.end, edges, so_far) - np.interp(labels.start, edges, so_far)

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from kaldi_accom.corpus.levels import FRAME, Sources, covered, decibels, frame_power
 from kaldi_accom.corpus.segments import Segments
 from kaldi_accom.formats.audio import AudioInfo, read_excerpts, stated_start
+from kaldi_accom.formats.file_version import file_version
 
 SAME_LENGTH = 0.1  # seconds within which files are taken for one recorder's
 HEARD, SHORTEST = 720, 60  # seconds: the most that is listened to, and the least that can show anything
@@ -25,10 +27,9 @@ BASES = {
 }
 
 
-@dataclass(frozen=True)
-class Clock:
+class Clock(NamedTuple):
     seconds: float  # added to a time in the file, gives the time in the conversation
-    basis: str  # a key of BASES
+    basis: str  # a key of BASES, or "unknown"
 
 
 @dataclass(frozen=True)
@@ -127,13 +128,13 @@ def _marked(speech: Segments, seconds: float) -> np.ndarray:
 
 def _levels(channels: Mapping[str, int], sources: Sources, most: float) -> dict[str, np.ndarray]:
     return {
-        audio: _level(audio, channel, sources[audio], most, Path(audio).stat().st_ctime_ns)
+        audio: _level(audio, channel, sources[audio], most, file_version(Path(audio)))
         for audio, channel in channels.items()
     }
 
 
 @lru_cache(maxsize=8)  # the jobs of a conversation's files each need them all
-def _level(audio: str, channel: int, info: AudioInfo, most: float, stamp: int) -> np.ndarray:
+def _level(audio: str, channel: int, info: AudioInfo, most: float, version: object) -> np.ndarray:
     """In dB for each frame, with digital silence raised to a faint background."""
     spans = [(start, start + 10) for start in range(0, int(min(info.seconds, most)), 10)]
     powers = [frame_power(part[:, [channel]], info.sample_rate) for part in read_excerpts(audio, spans)]

@@ -23,15 +23,15 @@ class Drift:
     evidence: float  # by how many standard errors this fits better than any fixed shift
 
 
-def find_drift(levels: Levels, voices: Sequence[tuple[Sequence[Segments], int]]) -> Drift | None:
+def find_drift(levels: Levels, speakers: Sequence[tuple[Sequence[Segments], int]]) -> Drift | None:
     """The drift under which the level best rises at labels' starts and falls at their ends.
 
-    `voices` are the (words, channel) of the speakers who share an annotation. None with too few edges heard.
+    `speakers` has the (words, channel) of those who share an annotation. None with too few edges heard.
     """
-    edges = [(*_edges(words, levels), channel) for words, channel in voices]
+    edges = [(*_edges(words, levels), channel) for words, channel in speakers]
     if sum(len(times) for times, _, _ in edges) < FEWEST_EDGES:
         return None
-    spoken = np.concatenate([each.start for words, _ in voices for each in words])
+    spoken = np.concatenate([each.start for words, _ in speakers for each in words])
     last = max(spoken.max(), 1.0)
     steps = min(MOST_STEPS, round(STEEPEST * last / STEP))
     rates = np.linspace(-STEEPEST, STEEPEST, 2 * steps + 1)

@@ -109,18 +109,18 @@ class Levels:
 
 def sample_levels(
     sources: Sources,
-    voices: Sequence[Sequence[Segments]],
+    speakers: Sequence[Sequence[Segments]],
     parts: Segments,
     each: int,
     clocks: Mapping[str, float] | None = None,
 ) -> Levels:
-    """Up to `each` excerpts for each voice, spread over its speech, and within the recording's `parts`.
+    """Up to `each` excerpts for each speaker, spread over their speech, and within the recording's `parts`.
 
     `clocks` says when the files begin, if not together. Only what all of them hold is heard.
     """
     cells, begins = set(), [(clocks or {}).get(audio, 0.0) for audio in sources]
-    for voice in voices:
-        spoken = np.unique(np.concatenate([(words.start + words.end) / 2 for words in voice]) // EXCERPT)
+    for speaker in speakers:
+        spoken = np.unique(np.concatenate([(words.start + words.end) / 2 for words in speaker]) // EXCERPT)
         if len(spoken):
             cells |= set(spoken[((np.arange(each) + 0.5) / each * len(spoken)).astype(int)])
     spans = [(max(cell * EXCERPT, *begins), (cell + 1) * EXCERPT) for cell in sorted(cells)]

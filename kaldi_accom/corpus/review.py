@@ -1,8 +1,8 @@
 """Everything that was found about a corpus, brought together: one list of problems, or the tracks."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +11,9 @@ import pyarrow as pa
 from kaldi_accom.corpus.clocks import BASES
 from kaldi_accom.corpus.design import covariate_problems, design_problems
 from kaldi_accom.corpus.reuse import reuse_problems
-from kaldi_accom.corpus.row import (
-    Facts,
-    Problem,
-    Row,
-    group_by,
-    name_rows,
-    problem,
-    quoted,
-    read_numbered_rows,
-)
-from kaldi_accom.corpus.scenes import place_tracks, simultaneous
+from kaldi_accom.corpus.row import Facts, Problem, Row, group_by, name_rows, problem, quoted, read_sheet_rows
 from kaldi_accom.corpus.tier_names import NO_PHONES
+from kaldi_accom.corpus.timeline import place_tracks, simultaneous
 from kaldi_accom.corpus.tracks import PRETEST, Track
 from kaldi_accom.corpus.vowels import Inventory, read_inventory
 from kaldi_accom.errors import InputError
@@ -42,7 +33,7 @@ UNITS = {
 @dataclass
 class Review:
     rows: list[Row]
-    facts: dict[str, Facts]  # by track, for those that could be read
+    facts: dict[str, Facts]  # by track, for those that could be read, in the sheet's order
     problems: list[str]
     notes: list[str]
     inventory: Inventory = field(default_factory=lambda: Inventory("", {}, []))
@@ -55,22 +46,33 @@ def write_tracks(outputs: Outputs, **arguments: Any) -> None:
         found.problems[MOST_PROBLEMS:] = [f"There are {more} more. `kaldi-accom check` lists them all."]
     if found.problems:
         raise InputError(*found.problems)
-    tracks = _tracks(found)
-    columns = {each.name: [getattr(track, each.name) for track in tracks] for each in fields(Track)}
-    write_table(pa.table(columns), outputs["tracks"])
-    write_table(pa.table({"note": pa.array(found.notes, pa.string())}), outputs["notes"])
-    vowels = (
-        pa.array(found.inventory.vowels.keys(), pa.string()),
-        pa.array(found.inventory.vowels.values(), pa.string()),
+    tracks = [found.facts[row.id] for row in found.rows]
+    write_table(_track_table(tracks), outputs["tracks"])
+    write_table(_texts(note=found.notes), outputs["notes"])
+    write_table(
+        _texts(label=found.inventory.vowels, vowel=found.inventory.vowels.values()), outputs["vowels"]
     )
-    write_table(pa.table(vowels, names=["label", "vowel"]), outputs["vowels"])
-    shapes = ("sample_rate", "channels", "n_samples")
     audio = {
-        row.recording: {"recording": row.recording, "audio": row.audio}
-        | {key: getattr(found.facts[row.id], key) for key in shapes}
-        for row in found.rows
+        track.row.recording: {"recording": track.row.recording, "audio": track.row.audio}
+        | {key: getattr(track, key) for key in ("sample_rate", "channels", "n_samples")}
+        for track in tracks
     }
     write_table(pa.Table.from_pylist(list(audio.values())), outputs["recordings"])
+
+
+def _track_table(tracks: Sequence[Facts]) -> pa.Table:
+    """With the fields of `Track`. What a row's files showed stands in for what the sheet said."""
+    rate, placed = min({track.sample_rate for track in tracks} - {0}, default=0), place_tracks(tracks)
+    rows = []
+    for track in tracks:
+        cells = vars(track.row) | vars(track) | {"sample_rate": rate, "has_phones": track.phones > 0}
+        cells["scene"], cells["offset"] = placed[track.id]
+        rows.append({name: cells[name] for name in Track.__annotations__})
+    return pa.Table.from_pylist(rows)
+
+
+def _texts(**columns: Iterable[str]) -> pa.Table:
+    return pa.table({name: pa.array(list(cells), pa.string()) for name, cells in columns.items()})
 
 
 def review(
@@ -82,19 +84,21 @@ def review(
     vowels: Sequence[str],
 ) -> Review:
     """`sheet` is the sheet's name. `stored` and `findings` are what the earlier jobs wrote."""
-    numbered = read_numbered_rows(stored["rows"])
-    found = Review(list({row.id: row for _, row in numbered}.values()), {}, **read_rows(stored["remarks"])[0])
-    problems, phones = [], Counter[str]()
+    numbered = read_sheet_rows(stored["rows"])
+    rows = {row.id: row for _, row in numbered}
+    problems, phones, facts = [], Counter[str](), dict[str, Facts]()
     for path in findings:
         (recording,) = read_rows(path)
         problems += [Problem(**each) for each in recording["problems"]]
-        found.facts |= {facts["id"]: Facts(**facts) for facts in recording["tracks"]}
+        facts |= {each["row"]: Facts(**each | {"row": rows[each["row"]]}) for each in recording["tracks"]}
         phones.update({each["label"]: each["count"] for each in recording["phones"]})
+    facts = {key: facts[key] for key in rows if key in facts}
+    found = Review(list(rows.values()), facts, **read_rows(stored["remarks"])[0])
     numbers = {key: [n for n, _ in same] for key, same in group_by(numbered, lambda each: each[1].id).items()}
     problems += [problem([row], _TWICE) for row in found.rows if len(numbers[row.id]) > 1 and not row.faulty]
     problems += design_problems(found.rows, study)
     problems += covariate_problems(read_rows(stored["covariates"]))
-    problems += reuse_problems([row for row in found.rows if row.id in found.facts], found.facts)
+    problems += reuse_problems(list(facts.values()))
     problems += _empty_tiers(found, study)
     if study != "repetition":
         found.inventory = read_inventory(phones, vowels)
@@ -163,12 +167,12 @@ def _vowel_problems(found: Review, phones: Mapping[str, int], vowels: Sequence[s
 
 
 def _notes(found: Review, study: str, skipped: Sequence[str]) -> Iterator[str]:
-    facts = found.facts.values()
-    if len(rates := sorted({each.sample_rate for each in facts} - {0})) > 1:
+    tracks = list(found.facts.values())
+    if len(rates := sorted({track.sample_rate for track in tracks} - {0})) > 1:
         yield f"Audio at {listed(map(str, rates[1:]))} Hz is resampled to {rates[0]} Hz, the lowest rate."
     if study != "repetition":
-        yield from _speech_notes(found)
-        yield from _clock_notes(found)
+        yield from _speech_notes(tracks)
+        yield from _clock_notes(tracks)
     if found.inventory.alphabet and found.inventory.unknown:
         yield (
             f"The phone labels {quoted(found.inventory.unknown)} are not {found.inventory.alphabet}, as the "
@@ -178,72 +182,52 @@ def _notes(found: Review, study: str, skipped: Sequence[str]) -> Iterator[str]:
         yield f"These checks of the corpus were switched off: {listed(skipped)}."
 
 
-def _speech_notes(found: Review) -> Iterator[str]:
-    units = Counter(each.unit for each in found.facts.values())
+def _speech_notes(tracks: Sequence[Facts]) -> Iterator[str]:
+    units = Counter(track.unit for track in tracks)
     for unit in filter(units.get, UNITS):
-        yield UNITS[unit].format(
-            f"{units[unit]} of {units.total()} tracks" if len(units) > 1 else "the corpus"
-        )
-    if divided := [
-        row for row in found.rows if row.id in found.facts and found.facts[row.id].doubtful is not None
-    ]:
-        doubtful = sum(found.facts[row.id].doubtful or 0 for row in divided)
-        share = doubtful / (doubtful + sum(found.facts[row.id].speech for row in divided) or 1)
+        share_of_corpus = f"{units[unit]} of {len(tracks)} tracks" if len(units) > 1 else "the corpus"
+        yield UNITS[unit].format(share_of_corpus)
+    if divided := [track for track in tracks if track.doubtful is not None]:
+        doubtful = sum(track.doubtful or 0 for track in divided)
+        share = doubtful / (doubtful + sum(track.speech for track in divided) or 1)
         yield (
-            f"In {listed(dict.fromkeys(Path(row.audio).name for row in divided))}, two speakers share one "
+            f"In {listed(dict.fromkeys(track.row.file_name for track in divided))}, two speakers share one "
             f"track and were told apart by voice, by machine. {share:.0%} of that speech was doubtful and is "
             "left out."
         )
-    if silent := [row for row in found.rows if row.id in found.facts and not found.facts[row.id].words]:
-        names = listed(f'"{row.speaker}" in {Path(row.audio or row.features).name}' for row in silent)
-        yield f"No speech was found for {names}."
-    shared = [
-        Path(row.labels).name
-        for row in found.rows
-        if row.id in found.facts and found.facts[row.id].by_channel
-    ]
-    if shared:
+    if silent := [f'"{track.row.speaker}" in {track.row.file_name}' for track in tracks if not track.words]:
+        yield f"No speech was found for {listed(silent)}."
+    if shared := [Path(track.row.labels).name for track in tracks if track.by_channel]:
         yield (
             f"No speakers are named in {listed(dict.fromkeys(shared))}, so each label was given to the "
             "speaker whose channel has its speech."
         )
-    nobodys = {row.labels: found.facts[row.id].unattributed for row in found.rows if row.id in found.facts}
+    nobodys = {track.row.labels: track.unattributed for track in tracks}
     if files := [f"{count} in {Path(name).name}" for name, count in nobodys.items() if count]:
         yield f"Labels that name no speaker are not used: {listed(files)}."
-    if left_out := sum(each.left_out for each in found.facts.values()):
+    if left_out := sum(track.left_out for track in tracks):
         yield f"Labels left out: {left_out}. excluded.csv lists them with the reason."
 
 
-def _clock_notes(found: Review) -> Iterator[str]:
+def _clock_notes(tracks: Sequence[Facts]) -> Iterator[str]:
     """What was assumed of participants' files that differ in length."""
-    sought = (row for row in found.rows if row.id in found.facts and found.facts[row.id].clock_basis)
-    said: dict[str, list[str]] = {}
-    for rows in group_by(sought, lambda row: (row.pair, row.interaction)).values():
-        facts = {Path(row.audio).name: found.facts[row.id] for row in rows}
-        first, *rest = facts.values()
-        if first.clock is None:
+    said: dict[str, list[str]] = defaultdict(list)
+    for same in group_by(
+        (each for each in tracks if each.clock_basis), lambda each: each.row.meeting
+    ).values():
+        files = {track.row.file_name: track for track in same}
+        first, *rest = files.values()
+        if first.lined_up:
+            note = f"Files were lined up {BASES[first.clock_basis]}: {{}}."
+            said[note].append(
+                " with ".join(f"{name} from {each.clock:.2f} s" for name, each in files.items())
+            )
+        else:
             together = all(simultaneous(first.end, other.end) for other in rest)
             assumed = "start together" if together else "follow one another"
             note = (
                 f"Nothing shows when these files began, and they were taken to {assumed}: {{}}. If that is "
                 "wrong, put the same moment in each row's `start`."
             )
-            said.setdefault(note, []).append(" with ".join(facts))
-        else:
-            note = f"Files were lined up {BASES[first.clock_basis]}: {{}}."
-            said.setdefault(note, []).append(
-                " with ".join(f"{name} from {each.clock:.2f} s" for name, each in facts.items())
-            )
+            said[note].append(" with ".join(files))
     yield from (note.format(listed(cases)) for note, cases in said.items())
-
-
-def _tracks(found: Review) -> list[Track]:
-    rate = min({each.sample_rate for each in found.facts.values()} - {0}, default=0)
-    from_row = [each.name for each in fields(Track) if each.name in Row.__annotations__]
-    tracks = []
-    for row in found.rows:
-        facts = found.facts[row.id]
-        values = {key: getattr(row, key) for key in from_row}
-        values |= {key: getattr(facts, key) for key in ("channel", "start", "end", "tier", "unit")}
-        tracks.append(Track(**values, sample_rate=rate, has_phones=facts.phones > 0, scene="", offset=0.0))
-    return place_tracks(tracks, found.facts)

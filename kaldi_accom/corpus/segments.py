@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from kaldi_accom.corpus.alphabets import is_disc
-from kaldi_accom.corpus.row import Row
+from kaldi_accom.corpus.row import OpenedRow
 from kaldi_accom.formats.tiers import Tier
 from kaldi_accom.settings.corpus import CorpusSettings
 
@@ -30,7 +30,7 @@ REASONS = (
 )
 KEPT, NO_LENGTH, OVERLAPS, CUT, BEFORE, PAST_END, NO_TIMES, NO_TEXT, NO_SPEECH, DOUBTFUL = range(len(REASONS))
 # What Praat and other detectors write for speech and for pauses, in a tier that has nothing else.
-_MARKS = {"speech", "sounding", "sound"}
+SPEECH_MARKS = {"speech", "sounding", "sound"}
 _PAUSES = {"silent", "silence", "non-speech", "nonspeech", "non_speech", "pause"}
 # EXP/data/segments/RECORDING.parquet, sorted by track, level and start. Times are seconds in the recording.
 #   level     "word" (or the unit that stands in for words), "phone", or "other": a sound that is no word
@@ -54,13 +54,8 @@ class Segments:
     @classmethod
     def of(cls, start: Sequence[float] | np.ndarray = (), end: Sequence[float] | np.ndarray = ()) -> Self:
         """Speech with no transcript."""
-        count = len(start)
-        return cls(
-            np.full(count, "speech", object),
-            np.array(start, float),
-            np.array(end, float),
-            np.zeros(count, int),
-        )
+        labels, reason = np.full(len(start), "speech", object), np.full(len(start), KEPT)
+        return cls(labels, np.array(start, float), np.array(end, float), reason)
 
     def __len__(self) -> int:
         return len(self.start)
@@ -78,30 +73,22 @@ class Segments:
 
 
 @dataclass
-class Speech:
-    """A row, with what its files say."""
+class Speech(OpenedRow):
+    """With its labels, or the speech that was found in their place."""
 
-    row: Row
-    channel: int
-    start: float
-    end: float
-    unit: str = "utterance"
-    tier: str = ""
-    entry: str = ""
-    phone_tier: str | None = None
     words: Segments = field(default_factory=Segments.of)
     phones: Segments = field(default_factory=Segments.of)
     others: Segments = field(default_factory=Segments.of)
-    unattributed: int = 0
-    by_channel: bool = False
-    clock: float | None = None  # as in Facts
-    clock_basis: str = ""
+
+    @property
+    def microphone(self) -> tuple[str, int]:
+        return self.row.audio, self.channel
 
 
 def segment_table(tracks: Sequence[Speech]) -> pa.Table:
     parts = [
-        (track.row.id, level, segments)
-        for track in sorted(tracks, key=lambda track: track.row.id)
+        (track.id, level, segments)
+        for track in sorted(tracks, key=lambda track: track.id)
         for level, segments in (("other", track.others), ("phone", track.phones), ("word", track.words))
         if len(segments)
     ]
@@ -144,7 +131,7 @@ def _silences(labels: Sequence[str], silences: Sequence[str]) -> np.ndarray:
         silences = [label for label in silences if len(label) > 1]
     silent = np.array([bool(_pattern(*silences).fullmatch(label)) for label in labels], bool)
     rest = {label.lower() for label, quiet in zip(labels, silent, strict=True) if not quiet}
-    if rest & _MARKS and rest <= _MARKS | _PAUSES:
+    if rest & SPEECH_MARKS and rest <= SPEECH_MARKS | _PAUSES:
         silent |= [label.lower() in _PAUSES for label in labels]
     return silent
 
@@ -154,7 +141,7 @@ def unit_of(words: Segments, setting: str) -> str:
     if setting != "auto" or not len(words):
         return "word" if setting == "auto" else setting
     several_words = " ".join(words.labels).count(" ") + 1 >= 2 * len(words)
-    only_marked = {label.lower() for label in set(words.labels)} <= _MARKS
+    only_marked = {label.lower() for label in set(words.labels)} <= SPEECH_MARKS
     return "turn" if several_words or only_marked or np.mean(words.end - words.start) > 2 else "word"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kaldi_accom.corpus.segments import KEPT, NO_SPEECH, Segments, Speech
-from kaldi_accom.formats.audio import AudioInfo, read_excerpts
+from kaldi_accom.formats.audio import read_excerpts
 
 HOP = 0.01  # seconds
 BELOW_PEAK, OVER_BACKGROUND = 40, 5  # dB: a word's edges are within the one, and above the other
@@ -14,18 +14,15 @@ SHORTEST = 3  # frames: anything briefer is a click
 CLOSURE, PAUSE = 20, 70  # frames of quiet inside a word, and between the words of a phrase
 
 
-def mark_words(tracks: Sequence[Speech], info: AudioInfo) -> None:
+def mark_words(tracks: Sequence[Speech]) -> None:
     """Gives each of one recording's tracks its row's `text` as its only word."""
     spans = [(track.start, track.end) for track in tracks]
-    for track, samples in zip(
-        tracks, read_excerpts(tracks[0].row.audio, spans) if tracks else (), strict=True
-    ):
-        found = find_word(samples[:, track.channel], info.sample_rate, " " in track.row.text)
+    excerpts = read_excerpts(tracks[0].row.audio, spans) if tracks else ()
+    for track, samples in zip(tracks, excerpts, strict=True):
+        found = find_word(samples[:, track.channel], track.sample_rate, " " in track.row.text)
         start, end = np.round(track.start + np.array(found or (0, track.end - track.start)), 6)[:, None]
-        track.words = Segments(
-            np.array([track.row.text], object), start, end, np.array([KEPT if found else NO_SPEECH])
-        )
-        track.unit = "word"
+        label, reason = np.array([track.row.text], object), np.array([KEPT if found else NO_SPEECH])
+        track.words, track.unit = Segments(label, start, end, reason), "word"
 
 
 def find_word(samples: np.ndarray, sample_rate: int, phrase: bool = False) -> tuple[float, float] | None:

@@ -10,7 +10,7 @@ from typing import Any
 from kaldi_accom import extras
 from kaldi_accom.corpus.diarization import plan as diarization
 from kaldi_accom.corpus.experiment import Experiment
-from kaldi_accom.corpus.row import Row, group_by, read_numbered_rows
+from kaldi_accom.corpus.row import Row, group_by, read_sheet_rows
 from kaldi_accom.corpus.tracks import POSTTEST, PRETEST, REFERENCE, SHADOWING_ROLES
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.tables import read_arrow
@@ -67,7 +67,7 @@ def _rows(exp: Experiment) -> list[Row]:
 @lru_cache(maxsize=1)
 def _sound_rows(path: Path, *stamp: int) -> list[Row]:
     """Read once for the three steps that need them."""
-    return list({row.id: row for _, row in read_numbered_rows(path) if not row.faulty}.values())
+    return list({row.id: row for _, row in read_sheet_rows(path) if not row.faulty}.values())
 
 
 def _voice_jobs(exp: Experiment) -> Iterator[Job]:

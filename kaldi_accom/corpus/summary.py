@@ -22,17 +22,17 @@ def vowel_lines(found: Review) -> Iterator[str]:
 
 def speaker_table(found: Review) -> Iterator[str]:
     # A pre-test that serves several pairs counts once.
-    read = {(row.speaker, row.recording, row.start): row for row in found.rows if row.id in found.facts}
+    read = {(each.row.speaker, each.row.recording, each.row.start): each for each in found.facts.values()}
     lines = [("speaker", "recordings", "speech (s)", "")]
-    for speaker, rows in group_by(read.values(), lambda row: row.speaker).items():
+    for speaker, tracks in group_by(read.values(), lambda track: track.row.speaker).items():
         counts, seconds = Counter[str](), 0.0
-        for facts in (found.facts[row.id] for row in rows):
-            whole = facts.unit == "utterance" and not facts.words
-            counts[facts.unit] += 1 if whole else facts.words
-            seconds += facts.end - facts.start if whole else facts.speech
+        for track in tracks:
+            whole = track.unit == "utterance" and not track.words
+            counts[track.unit] += 1 if whole else track.words
+            seconds += track.end - track.start if whole else track.speech
         amounts = ", ".join(f"{count} {_PLURALS[unit]}" for unit, count in counts.items())
         name = speaker if speaker.isprintable() else repr(speaker)
-        lines.append((name, str(len({row.recording for row in rows})), f"{seconds:.1f}", amounts))
+        lines.append((name, str(len({track.row.recording for track in tracks})), f"{seconds:.1f}", amounts))
     width = max(len(line[0]) for line in lines)
     for name, recordings, speech, amounts in lines if read else []:
         yield f"{name:{width}}  {recordings:>10}  {speech:>10}  {amounts}".rstrip()

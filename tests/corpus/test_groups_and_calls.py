@@ -63,7 +63,8 @@ def call(folder, leak, start, end=SECONDS):
 
 
 def clocks(exp):
-    return [(facts.clock, facts.clock_basis) for facts in review(**review_arguments(exp)).facts.values()]
+    found = review(**review_arguments(exp)).facts.values()
+    return [(facts.clock if facts.lined_up else None, facts.clock_basis) for facts in found]
 
 
 @pytest.mark.parametrize(

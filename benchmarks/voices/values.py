@@ -22,11 +22,9 @@ from kaldi_accom.inference.families import as_one_family
 from kaldi_accom.measures.features import F1, F2, INTENSITY, PITCH, PITCH_RANGE, RATE, VOWEL_DURATION, Feature
 from kaldi_accom.measures.summaries import means_by
 from kaldi_accom.measures.values import Level, Pattern, without_frames
-from kaldi_accom.names import safe_name
 from kaldi_accom.replication.entrainment import columns
-from kaldi_accom.replication.entrainment.arguments import Cast, Listening, Member
+from kaldi_accom.replication.entrainment.arguments import Listening, Member
 from kaldi_accom.replication.entrainment.changes import places_of
-from kaldi_accom.replication.entrainment.comparing import comparisons
 from kaldi_accom.replication.entrainment.findings import conclusions
 from kaldi_accom.replication.entrainment.listening import Heard, Listener, Piece
 from kaldi_accom.replication.entrainment.measures import add_measures
@@ -114,7 +112,7 @@ class Conversations:
 
     def tables(self, groups: Sequence[Sequence[str]]) -> dict[str, pd.DataFrame]:
         rows: dict[str, list[dict]] = defaultdict(list)
-        turn_tables, members, strangers = [], [], {}
+        turn_tables, members = [], []
         pairs = {name: f"pair{number}" for number, group in enumerate(groups, 1) for name in group}
         for number, group in enumerate(groups, 1):
             talkers, pair = (
@@ -128,10 +126,8 @@ class Conversations:
             turn_tables.append(pd.DataFrame(names | turns.cells))
             add_measures(rows, names, turns)
             for own, partner in permutations(self.talkers[name].speech for name in group):
-                members.append(Member(pair, "1", own.speaker, "1", own.group))
-                strangers[safe_name(pair, own.speaker)] = [
-                    (p, name) for name, p in pairs.items() if p != pair
-                ]
+                strangers = [(p, name) for name, p in pairs.items() if p != pair]
+                members.append(Member(pair, "1", own.speaker, "1", own.group, strangers))
                 who = {"pair": pair, "compared_as": pair, "speaker": own.speaker, "partner": partner.speaker}
                 for study in self.studies:
                     rows["places"] += [
@@ -139,11 +135,9 @@ class Conversations:
                     ]
         kinds = {"tests": columns.TESTS, "means": columns.MEANS, "places": columns.PLACES}
         tables = {name: from_rows(kind, rows[name]).to_pandas() for name, kind in kinds.items()}
-        spoken = pd.concat(turn_tables, ignore_index=True)
-        compared = comparisons(Cast(members, strangers), self.features, spoken, tables["means"], lags=4)
-        tables |= {name: table.to_pandas() for name, table in compared.items()} | judged(self.studies, groups)
+        tables |= {"turns": pd.concat(turn_tables, ignore_index=True)} | judged(self.studies, groups)
         tables["verdicts"] = tables["measures"].query("measure == 'pitch'")
-        return tables | conclusions(tables, self.features)
+        return tables | conclusions(tables, members, self.features, lags=4)
 
 
 def studies(speakers: Mapping[str, Parts], features: Sequence[Feature], by_word: bool = False) -> list[Any]:

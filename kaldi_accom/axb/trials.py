@@ -80,7 +80,7 @@ def balanced_lists(blocks: Sequence[Sequence[Item]], words: int, trials: int, se
 def _first_tokens(outline: Outline, part: Part) -> dict[str, Token]:
     """Of the words that are fit for a verdict."""
     words, tracks = (
-        load_tokens(outline.sources(part, None), "word"),
+        load_tokens(outline.sources(part.tracks), "word"),
         {track.id: track for track in part.tracks},
     )
     fit = (read_arrow(outline.reasons_file(part))["reason"].to_numpy() == "") & (words.duration <= LONGEST)

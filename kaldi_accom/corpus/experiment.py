@@ -46,13 +46,20 @@ class Experiment:
     def features_file(self, batch: str) -> Path:
         return self.root / "features" / f"{batch}.{self.settings.store}"
 
-    def work_file(self, folder: str, name: str) -> Path:
-        """A Parquet file that passes from one job to another."""
-        return self.root / "work" / folder / f"{name}.parquet"
+    def work_file(self, folder: str, name: str, suffix: str = "parquet") -> Path:
+        """A file that passes from one job to another."""
+        return self.root / "work" / folder / f"{name}.{suffix}"
+
+    def table_parts(self, name: str, *tables: str) -> dict[str, Path]:
+        """What the job for `name` adds to each of these tables."""
+        return {table: self.work_file(table, name) for table in tables}
 
     def table_file(self, name: str) -> Path:
         """The exact, typed form of `results/NAME.csv`."""
         return self.work_file("tables", name)
+
+    def table_files(self, *names: str) -> dict[str, Path]:
+        return {name: self.table_file(name) for name in names}
 
     @cached_property
     def tracks(self) -> list[Track]:

@@ -54,6 +54,10 @@ class Contrast:
     def parts(self) -> tuple[Part, ...]:
         return (self.baseline, *self.tests) if self.baseline else self.tests
 
+    @property
+    def seconds(self) -> float:
+        return sum(part.seconds for part in self.parts)
+
     def role_in(self, part: Part) -> str:
         """Speakers may swap roles from one interaction to the next. A blank takes the first one given."""
         return next((track.role for own in (part, *self.parts) for track in own.tracks if track.role), "")

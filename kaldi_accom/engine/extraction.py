@@ -22,19 +22,18 @@ log = logging.getLogger(__name__)
 
 def extract(
     outputs: Outputs,
-    tracks: Sequence[Track],
-    segments: Path,
+    sources: Sequence[Source],
     files: Sequence[Path],
     extractors: Mapping[str, FrameExtractor],
 ) -> None:
     """`files` are the audio and imported features, named so that a change in them is noticed."""
     made: dict[str, dict[str, WordFrames]] = {name: {} for name in extractors}
     levels: dict[str, Levels] = {}
-    for recorded in group_by(tracks, lambda track: track.recording).values():
+    for recorded in group_by(sources, lambda source: source.track.recording).values():
         listeners: list[tuple[Track, FrameStream | LevelMeter]] = []
         streams, meters = {}, {}
-        for track in recorded:
-            words = load_tokens([Source(track, segments)], "word")
+        for source in recorded:
+            track, words = source.track, load_tokens([source], "word")
             log.info("%s: %d words", track.speaker, len(words))
             for name, extractor in extractors.items():
                 streams[name, track.id] = extractor.stream(track, np.column_stack([words.start, words.end]))
@@ -42,7 +41,7 @@ def extract(
             if "levels" in outputs and track.audio:
                 meters[track.id] = LevelMeter(track.start, track.sample_rate)
                 listeners.append((track, meters[track.id]))
-        if recorded[0].audio:
+        if recorded[0].track.audio:
             _play(listeners)
         listeners.clear()
         for name, track_id in list(streams):

@@ -9,16 +9,15 @@ from typing import Any, cast
 
 from kaldi_accom.corpus.tokens import word_type
 from kaldi_accom.corpus.tracks import Track
-from kaldi_accom.designs.contrast import Part
-from kaldi_accom.engine.outline import PAPER, VERDICT, Key, Outline, key_of
+from kaldi_accom.engine.outline import PAPER, VERDICT, Key, Outline
 from kaldi_accom.engine.sources import Source
-from kaldi_accom.engine.tables import gather_job
+from kaldi_accom.engine.tables import gather_jobs
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.tables import read_rows
 from kaldi_accom.formats.text import read_text
 from kaldi_accom.frames.kinds import frames_named
 from kaldi_accom.frames.protocol import FrameExtractor
-from kaldi_accom.pipeline.jobs import Job, Step
+from kaldi_accom.pipeline.jobs import Job
 from kaldi_accom.settings import setting_file
 from kaldi_accom.settings.engine import VerdictSettings
 
@@ -32,8 +31,10 @@ class FramesPlan:
         self.settings = cast(VerdictSettings, self.exp.settings)
         self._study, self._corpora = corpora[0], corpora
 
-    def steps(self) -> list[Step]:
-        return [self._extract_jobs, self._screen_jobs, self._quality_job]
+    def jobs(self) -> Iterator[Job]:
+        yield from self._extract_jobs()
+        yield from self._screen_jobs()
+        yield from gather_jobs(self.exp, ["quality"], [part.name for part in self.outline.parts.values()])
 
     @cached_property
     def verdict_frames(self) -> FrameExtractor:
@@ -76,13 +77,6 @@ class FramesPlan:
             raise InputError(f"{path} lists no function words. Put one on each line.")
         return tuple(map(word_type, words))
 
-    def group_of(self, part: Part) -> str:
-        """The speaker's values in the `match` columns."""
-        values = {name.casefold(): value for name, value in self.outline.covariates[key_of(part)].items()}
-        return " ".join(
-            filter(None, (values.get(name.casefold(), "").casefold() for name in self.settings.match))
-        )
-
     def _extract_jobs(self) -> Iterator[Job]:
         extractors = {} if self.borrowed else {PAPER: self.outline.paper_frames}
         if self.verdict_store == VERDICT:
@@ -93,9 +87,10 @@ class FramesPlan:
             for name in extractors:
                 store = self.outline.store(batch, name)
                 outputs |= {name: store.frames, f"{name}-timing": store.timing}
+            if self.borrowed:
+                tracks = [replace(track, sample_rate=rate) for track in tracks]
             arguments = {
-                "tracks": [replace(track, sample_rate=rate) for track in tracks] if self.borrowed else tracks,
-                "segments": self.exp.segments_file(batch),
+                "sources": self.outline.sources(tracks),
                 "files": _files_behind(tracks),
                 "extractors": extractors,
             }
@@ -109,25 +104,18 @@ class FramesPlan:
 
         for key, part in self.outline.parts.items():
             sources = []
-            for source in self.outline.sources(part, self.verdict_store):
-                present = self.outline.present[source.track.id]
-                others = (heard(Source(other, self.exp.segments_file(other.batch))) for other in present)
-                sources.append(replace(heard(source), others=tuple(others)))
+            for source in self.outline.sources(part.tracks, self.verdict_store):
+                present = self.outline.sources(self.outline.present[source.track.id])
+                sources.append(replace(heard(source), others=tuple(map(heard, present))))
             arguments = {
                 "names": key,
                 "sources": sources,
                 "crosstalk_db": self.settings.crosstalk_db,
                 "skipped": self.function_words if self.settings.skip_function_words else (),
             }
-            outputs = {
-                name: self.exp.work_file(name, part.name) for name in ("reasons", "excluded", "quality")
-            }
+            outputs = self.exp.table_parts(part.name, "reasons", "excluded", "quality")
             name = f"screen-{part.name}"
             yield Job(name, f"{_HERE}.screening:screen_part", arguments, outputs, part.seconds)
-
-    def _quality_job(self) -> Iterator[Job]:
-        parts = (self.exp.work_file("quality", part.name) for part in self.outline.parts.values())
-        yield gather_job("quality", parts, self.exp.table_file("quality"))
 
 
 def _files_behind(tracks: list[Track]) -> list[Path]:

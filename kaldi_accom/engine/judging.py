@@ -10,8 +10,8 @@ import pandas as pd
 from kaldi_accom.corpus.tracks import NAMES, POSTTEST
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.columns import from_rows, numbers, texts
-from kaldi_accom.formats.tables import read_table, write_table
-from kaldi_accom.inference.columns import COVARIATE
+from kaldi_accom.formats.tables import read_table, write_table, write_tables
+from kaldi_accom.inference.columns import COVARIATE, WHO
 from kaldi_accom.inference.covariates import by_covariates, covariates_of, name_covariates
 from kaldi_accom.inference.families import as_one_family
 from kaldi_accom.inference.outcomes import relate
@@ -21,8 +21,6 @@ from kaldi_accom.names import listed
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.stats.multiplicity import false_discovery_q
 
-_KEY = [*NAMES, "partner"]
-_UNIT_KEY = ["unit", *_KEY[1:]]
 _SLOPE = ["slope", "ci_low", "ci_high", "detectable", "p", "q", "verdict", "reason"]
 _SHIFT = [f"shift{end}" for end in ("", "_low", "_high", "_detectable", "_p", "_q", "_verdict", "_reason")]
 _OVERALL = ["effect", "estimate", "ci_low", "ci_high", "p", "n_pairs", "q", "verdict", "reason", "kind"]
@@ -39,8 +37,8 @@ _TEXT = (
     "course",
     "speaker",
 )
-_STRANGERS = texts(*_KEY, "effect", "stranger") | numbers("estimate")
-_LEADERS = texts(*_KEY, "effect") | numbers("difference", "ci_low", "ci_high", "p", "q") | texts("moved_more")
+_STRANGERS = texts(*WHO, "effect", "stranger") | numbers("estimate")
+_LEADERS = texts(*WHO, "effect") | numbers("difference", "ci_low", "ci_high", "p", "q") | texts("moved_more")
 _PLANNING = ["unit", "has_course", "has_pretest", "target_interaction", "obstacle", "shift_obstacle"]
 
 
@@ -74,13 +72,12 @@ def give_verdicts(
         "strangers": judged[main].strangers,
         "leaders": judged[main].leaders,
         "measures": _by_measure(
-            {name: judged[name].speakers.drop(columns=_PLANNING) for name in further}, _KEY
+            {name: judged[name].speakers.drop(columns=_PLANNING) for name in further}, WHO
         ),
         "measures_overall": _by_measure({name: judged[name].overall for name in further}, []),
         "robustness": _robustness({"as set": judged[main]} | {name: judged[name] for name in variants}),
     }
-    for name, table in tables.items():
-        write_table(table, outputs[name])
+    write_tables(tables, outputs)
 
 
 def assemble(
@@ -92,10 +89,10 @@ def assemble(
 ) -> None:
     """Adds what the analyses give. All the comparisons are one family of tests."""
     trends = read_table(verdicts)
-    added = trends[_KEY]
+    added = trends[WHO]
     for path in speaker_columns:
-        added = added.merge(read_table(path), "left", _KEY)
-    write_table(name_covariates(added.join(trends.drop(columns=_KEY))), outputs["trends"])
+        added = added.merge(read_table(path), "left", WHO)
+    write_table(name_covariates(added.join(trends.drop(columns=WHO))), outputs["trends"])
     overall = _having(
         pd.concat(map(read_table, (study_verdicts, *overall_rows)), ignore_index=True), _OVERALL
     )
@@ -114,13 +111,15 @@ class _Judged:
         )
         if moves is not None:
             verdicts, pairs = judge(moves.drop(columns="measure")), dict(planned[["unit", "pair"]].to_numpy())
-            table = planned.merge(verdicts.speakers.rename(columns={"pair": "unit"}), "left", _UNIT_KEY)
+            table = planned.merge(
+                verdicts.speakers.rename(columns={"pair": "unit"}), "left", ["unit", *WHO[1:]]
+            )
             overall = verdicts.overall
             self.strangers, self.leaders = (
-                planned[_KEY].merge(own.assign(pair=own["pair"].map(pairs)).astype(dict.fromkeys(_KEY, str)))
+                planned[WHO].merge(own.assign(pair=own["pair"].map(pairs)).astype(dict.fromkeys(WHO, str)))
                 for own in (verdicts.strangers, verdicts.leaders)
             )
-        table = _having(table, [*_KEY, *_SLOPE, *_SHIFT, "n_non_partners"])
+        table = _having(table, [*WHO, *_SLOPE, *_SHIFT, "n_non_partners"])
         for prefix, applies in (("", table["has_course"]), ("shift_", table["has_pretest"])):
             obstacle = table[f"{prefix}obstacle"]
             lacking = applies & ((obstacle != "") | (table[f"{prefix}verdict"] == ""))
@@ -219,5 +218,5 @@ def _robustness(variants: Mapping[str, _Judged]) -> pd.DataFrame:
         )
         for name, own in variants.items()
     ]
-    columns = [*_KEY, "variant", "slope", "q", "verdict", "shift", "shift_q", "shift_verdict", "holds"]
+    columns = [*WHO, "variant", "slope", "q", "verdict", "shift", "shift_q", "shift_verdict", "holds"]
     return pd.concat(tables).sort_index(kind="stable")[columns]

@@ -16,7 +16,7 @@ from kaldi_accom.engine.sources import Screened
 from kaldi_accom.formats.columns import counts, flags, from_columns, from_rows, joined, numbers, texts
 from kaldi_accom.formats.records import write_records
 from kaldi_accom.formats.tables import read_arrow, write_table
-from kaldi_accom.inference.moves import COURSES, estimate_moves
+from kaldi_accom.inference.moves import COURSES, MOVE_COLUMNS, estimate_moves
 from kaldi_accom.inference.scores import Compared, TokenScores
 from kaldi_accom.measures import summaries
 from kaldi_accom.measures.protocol import Measure
@@ -114,7 +114,9 @@ def score(
             [*table.columns, *columns.columns], table.column_names + columns.column_names
         )
     write_table(table, outputs["words"])
-    write_table(pd.concat(moves) if moves else pd.DataFrame({"measure": []}), outputs["moves"])
+    write_table(
+        pd.concat(moves) if moves else pd.DataFrame(columns=[*MOVE_COLUMNS, "measure"]), outputs["moves"]
+    )
     write_table(from_rows(COURSE, courses), outputs["courses"])
     write_table(from_rows(DRIVERS, drivers), outputs["drivers"])
 

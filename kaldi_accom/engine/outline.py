@@ -1,7 +1,7 @@
 """What planning knows of a prepared study: who is compared with whom, and where everything is."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -60,6 +60,11 @@ class Outline:
         names = dict.fromkeys(name for values in self.exp.covariates.values() for name in values)
         return {key: {name: value_of(name, part) for name in names} for key, part in self.parts.items()}
 
+    def values_in(self, part: Part, columns: Sequence[str]) -> str:
+        """What these columns of the sheet say of the speaker, as one text in lower case."""
+        values = {name.casefold(): value.casefold() for name, value in self.covariates[key_of(part)].items()}
+        return " ".join(filter(None, (values.get(name.casefold()) for name in columns)))
+
     @cached_property
     def paper_frames(self) -> FrameExtractor:
         """What `features/` holds."""
@@ -74,18 +79,19 @@ class Outline:
         return Store(self.exp.features_file(batch) if frames == PAPER else work, work.with_suffix(".npz"))
 
     def levels_file(self, batch: str) -> Path:
-        return self.exp.work_file("levels", batch).with_suffix(".npz")
+        return self.exp.work_file("levels", batch, "npz")
 
     def reasons_file(self, part: Part) -> Path:
         """A column `reason` with a row for each word: why it is not fit for a verdict, or ""."""
         return self.exp.work_file("reasons", part.name)
 
-    def sources(self, part: Part, frames: str | None = PAPER) -> tuple[Source, ...]:
+    def sources(self, tracks: Sequence[Track], frames: str | None = None) -> tuple[Source, ...]:
+        """With the store of this kind of frames, if the job reads any."""
         files = {
             batch: (self.exp.segments_file(batch), self.store(batch, frames) if frames else None)
-            for batch in {track.batch for track in part.tracks}
+            for batch in {track.batch for track in tracks}
         }
-        return tuple(Source(track, *files[track.batch]) for track in part.tracks)
+        return tuple(Source(track, *files[track.batch]) for track in tracks)
 
     @cached_property
     def present(self) -> dict[str, list[Track]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import isfinite, nan
 from pathlib import Path
 
-from kaldi_accom.corpus.design import group_by
+from kaldi_accom.corpus.row import group_by
 from kaldi_accom.corpus.tracks import Track
 from kaldi_accom.engine.outline import Outline
 from kaldi_accom.formats.tables import read_rows

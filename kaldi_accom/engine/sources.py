@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from kaldi_accom.corpus.tracks import Track
+from kaldi_accom.corpus.tracks import NAMES, Track
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Source:
     levels: Path | None = None
     values: tuple[Path, ...] = ()  # tables of values for its words and phones, such as pitch
     others: tuple["Source", ...] = ()  # who was recorded with it; their offsets put them on its clock
+
+    @property
+    def names(self) -> dict[str, Any]:
+        """Its pair, interaction and speaker, as cells of a table."""
+        return {name: getattr(self.track, name) for name in NAMES}
 
 
 @dataclass(frozen=True)

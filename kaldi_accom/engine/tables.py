@@ -1,7 +1,7 @@
 """Gathering tables from their parts, and publishing them."""
 
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,7 +10,7 @@ from kaldi_accom.corpus.experiment import Experiment
 from kaldi_accom.corpus.tracks import NAMES
 from kaldi_accom.formats.tables import open_table, read_arrow, write_csv, write_parts, write_table
 from kaldi_accom.inference.columns import COVARIATE, plain_names
-from kaldi_accom.pipeline.jobs import Job, Outputs, Step
+from kaldi_accom.pipeline.jobs import Job, Outputs
 
 _BATCH_ROWS = 100_000
 
@@ -21,35 +21,31 @@ def gather_job(name: str, parts: Iterable[Path], target: Path, covariates: Path 
     return Job(f"gather-{name}", f"{__name__}:gather", arguments, {"table": target})
 
 
-def publish_jobs(exp: Experiment, names: Sequence[str]) -> list[Job]:
+def gather_jobs(exp: Experiment, tables: Iterable[str], names: Sequence[str]) -> Iterator[Job]:
+    """Makes each table from the `exp.table_parts` of these names, in their order."""
+    for table in tables:
+        yield gather_job(table, (exp.work_file(table, name) for name in names), exp.table_file(table))
+
+
+def publish_jobs(exp: Experiment, names: Sequence[str]) -> Iterator[Job]:
     """Copies `exp.table_file(NAME)` to `results/NAME.csv`."""
-    return [
-        Job(
-            f"publish-{name}",
-            f"{__name__}:publish",
-            {"table": exp.table_file(name)},
-            {"csv": exp.root / "results" / f"{name}.csv"},
+    for name, table in exp.table_files(*names).items():
+        outputs = {"csv": exp.root / "results" / f"{name}.csv"}
+        yield Job(f"publish-{name}", f"{__name__}:publish", {"table": table}, outputs)
+
+
+def index_jobs(exp: Experiment) -> Iterator[Job]:
+    """With ark stores, they write `features/feats.scp`."""
+    if exp.settings.store == "ark":
+        arks = {name: exp.features_file(name) for name in sorted(exp.batches)}
+        for name, ark in arks.items():
+            arguments, outputs = {"ark": ark, "location": str(ark)}, {"scp": ark.with_suffix(".scp")}
+            yield Job(f"index-{name}", "kaldi_accom.frames.store:write_scp", arguments, outputs)
+        parts, target = (
+            [ark.with_suffix(".scp") for ark in arks.values()],
+            exp.root / "features" / "feats.scp",
         )
-        for name in names
-    ]
-
-
-def index_steps(exp: Experiment) -> list[Step]:
-    """The steps that end a features stage: with ark stores, they write `features/feats.scp`."""
-
-    def scps() -> dict[str, Path]:
-        return {name: exp.features_file(name).with_suffix(".scp") for name in sorted(exp.batches)}
-
-    def index_each() -> Iterable[Job]:
-        for name, scp in scps().items():
-            arguments = {"ark": exp.features_file(name), "location": str(exp.features_file(name))}
-            yield Job(f"index-{name}", "kaldi_accom.frames.store:write_scp", arguments, {"scp": scp})
-
-    def index_all() -> Iterable[Job]:
-        target = exp.root / "features" / "feats.scp"
-        yield Job("index", f"{__name__}:concatenate", {"parts": list(scps().values())}, {"text": target})
-
-    return [index_each, index_all] if exp.settings.store == "ark" else []
+        yield Job("index", f"{__name__}:concatenate", {"parts": parts}, {"text": target})
 
 
 def gather(outputs: Outputs, parts: Sequence[Path], covariates: Path | None = None) -> None:

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
+from kaldi_accom.corpus.experiment import Experiment
 from kaldi_accom.corpus.row import group_by
-from kaldi_accom.corpus.tracks import NAMES, POSTTEST, PRETEST, interaction_order
+from kaldi_accom.corpus.sheet import find_sheet
+from kaldi_accom.corpus.stage import prepare_stage
+from kaldi_accom.corpus.tracks import NAMES, POSTTEST, PRETEST, REFERENCE, interaction_order
 from kaldi_accom.designs.contrast import Contrast, Part
 from kaldi_accom.designs.strangers import Candidate, Strangers
 from kaldi_accom.engine.analysis import Analysis
 from kaldi_accom.engine.frames_plan import FramesPlan
-from kaldi_accom.engine.outline import Key, key_of
+from kaldi_accom.engine.outline import Key, Outline, key_of
+from kaldi_accom.engine.score_tiers import score_tier_jobs
 from kaldi_accom.engine.sources import Screened
-from kaldi_accom.engine.tables import gather_job
+from kaldi_accom.engine.tables import gather_job, gather_jobs
 from kaldi_accom.inference.scores import Compared
 from kaldi_accom.measures.protocol import Measure
 from kaldi_accom.measures.variants import WithoutWords
@@ -23,39 +27,27 @@ from kaldi_accom.settings.engine import VerdictSettings
 
 _HERE = "kaldi_accom.engine"
 _SAMPLE = 48  # speakers from whom the measures learn
-_SCORED = ("moves", "words", "courses", "drivers")
+_JUDGED = ("strangers", "leaders", "outcomes", "outcome_points")
+_OF_MEASURES = ("measures", "measures_overall")
 
 
 class VerdictPlan:
-    def __init__(
-        self, corpora: Sequence[FramesPlan], measures: Sequence[Measure], analyses: Sequence[Analysis]
-    ) -> None:
-        """`corpora` are the study's and, if there is one, the reference corpus."""
-        self.corpora, self.analyses, self._declared = corpora, analyses, measures
-        self.outline, self.exp = corpora[0].outline, corpora[0].outline.exp
+    def __init__(self, outline: Outline, measures: Sequence[Measure]) -> None:
+        self.outline, self.exp, self._declared = outline, outline.exp, measures
+        self.analyses: Sequence[Analysis] = ()  # which may add measures, values and columns
         self.settings = cast(VerdictSettings, self.exp.settings)
-        self.learnt = self.exp.work_file("measures", "learnt").with_suffix(".npz")
+        self.learnt = self.exp.work_file("measures", "learnt", "npz")
+        outlines = [outline]
+        if self.settings.reference and self.settings.controls:
+            sheet, root = find_sheet(Path(self.settings.reference)), self.exp.root / REFERENCE
+            outlines.append(Outline(Experiment(REFERENCE, sheet, root, self.exp.settings), None))
+        self.corpora = [FramesPlan(own, outlines) for own in outlines]  # the study's, then any reference
 
     @property
     def tables(self) -> list[str]:
         """Those that it publishes."""
-        names = [
-            "trends",
-            "overall",
-            "strangers",
-            "leaders",
-            "outcomes",
-            "outcome_points",
-            "courses",
-            "drivers",
-            "quality",
-            "excluded",
-        ]
-        return (
-            names
-            + ["measures", "measures_overall"] * bool(self.further)
-            + ["robustness"] * bool(self.variants)
-        )
+        always = ["trends", "overall", *_JUDGED, "courses", "drivers", "quality", "excluded"]
+        return [*always, *_OF_MEASURES * bool(self.further), *["robustness"] * bool(self.variants)]
 
     @cached_property
     def main(self) -> Measure:
@@ -82,19 +74,6 @@ class VerdictPlan:
     def strangers_of(self, contrast: Contrast) -> list[Candidate]:
         return self.targets[contrast.name][1]
 
-    def train(self) -> list[Step]:
-        return [self._learn_job, self._profile_jobs]
-
-    def score(self) -> list[Step]:
-        return [self._score_jobs]
-
-    def judge(self) -> list[Step]:
-        return [self._gather_jobs, self._judge_job]
-
-    def conclude(self) -> list[Step]:
-        """These follow the analyses."""
-        return [self._assemble_jobs]
-
     @cached_property
     def measures(self) -> list[Measure]:
         """All that are run: none, if the verdict is off or nobody spoke enough."""
@@ -114,7 +93,8 @@ class VerdictPlan:
                 *(part for contrast in corpus.outline.contrasts for part in contrast.targets),
             ):
                 if self._is_enough(corpus, part, shows_voice=True):
-                    digest, group = corpus.quality[key_of(part)]["digest"], corpus.group_of(part)
+                    digest = corpus.quality[key_of(part)]["digest"]
+                    group = corpus.outline.values_in(part, self.settings.match)
                     found[corpus.borrowed, key_of(part)] = Candidate(part, digest, group, corpus.borrowed)
         return found
 
@@ -147,38 +127,43 @@ class VerdictPlan:
 
     def screened(self, part: Part, borrowed: bool = False) -> Screened:
         corpus = self.corpora[borrowed]
-        sources = corpus.outline.sources(part, corpus.verdict_store)
+        sources = corpus.outline.sources(part.tracks, corpus.verdict_store)
         if not borrowed:
             values = {
                 batch: tuple(path for analysis in self.analyses for path in analysis.token_values(batch))
                 for batch in {track.batch for track in part.tracks}
             }
             sources = tuple(replace(source, values=values[source.track.batch]) for source in sources)
-        return Screened(sources, corpus.outline.reasons_file(part), corpus.group_of(part), borrowed)
+        group = corpus.outline.values_in(part, self.settings.match)
+        return Screened(sources, corpus.outline.reasons_file(part), group, borrowed)
 
     def _profile_file(self, candidate: Candidate) -> Path:
-        exp = self.corpora[candidate.borrowed].outline.exp
-        return exp.work_file("profiles", candidate.part.name).with_suffix(".npz")
+        return self.corpora[candidate.borrowed].exp.work_file("profiles", candidate.part.name, "npz")
 
-    def _learn_job(self) -> Iterator[Job]:
-        if self.measures:
-            chosen = sorted(self._strangers.everybody, key=lambda each: each.borrowed)[:_SAMPLE]
-            arguments = {
-                "measures": self.measures,
-                "sample": [self.screened(c.part, c.borrowed) for c in chosen],
-            }
-            yield Job("learn", f"{_HERE}.measuring:learn", arguments, {"learnt": self.learnt})
+    def reference_steps(self) -> list[Step]:
+        """Those that prepare the reference corpus."""
+        steps = (step for corpus in self.corpora[1:] for step in prepare_stage(corpus.exp).steps)
+        return [partial(_of_reference, step) for step in steps]
 
-    def _profile_jobs(self) -> Iterator[Job]:
+    def features(self) -> Iterator[Job]:
+        for corpus in self.corpora:
+            yield from _of_reference(corpus.jobs) if corpus.borrowed else corpus.jobs()
+
+    def train(self) -> Iterator[Job]:
+        if not self.measures:
+            return
+        chosen = sorted(self._strangers.everybody, key=lambda each: each.borrowed)[:_SAMPLE]
+        arguments = {"measures": self.measures, "sample": [self.screened(c.part, c.borrowed) for c in chosen]}
+        yield Job("learn", f"{_HERE}.measuring:learn", arguments, {"learnt": self.learnt})
         needed = {self._profile_file(c): c for both in self.targets.values() for own in both for c in own}
         for path, candidate in needed.items():
             part = candidate.part
             screened = self.screened(part, candidate.borrowed)
-            arguments = {"measures": self.measures, "part": screened, "learnt": self.learnt}
+            given = {"measures": self.measures, "part": screened, "learnt": self.learnt}
             name = f"{'reference' if candidate.borrowed else 'profile'}-{part.name}"
-            yield Job(name, f"{_HERE}.measuring:profile", arguments, {"profile": path}, part.seconds)
+            yield Job(name, f"{_HERE}.measuring:profile", given, {"profile": path}, part.seconds)
 
-    def _score_jobs(self) -> Iterator[Job]:
+    def score(self) -> Iterator[Job]:
         for contrast in self.outline.contrasts:
             partners, strangers = self.targets[contrast.name]
             enough = [self._is_enough(self.corpora[0], p, p.interaction == PRETEST) for p in contrast.parts]
@@ -189,7 +174,6 @@ class VerdictPlan:
                 tuple(part.interaction for part in contrast.parts),
                 tuple(each.part.speaker for each in partners),
                 tuple(each.part.speaker + " (reference)" * each.borrowed for each in strangers),
-                tuple(each.borrowed for each in strangers),
                 contrast.heard,
             )
             arguments = {
@@ -206,32 +190,25 @@ class VerdictPlan:
                     path for analysis in self.analyses for path in analysis.word_columns(contrast)
                 ],
             }
-            outputs = {table: self.exp.work_file(table, contrast.name) for table in _SCORED}
-            seconds = sum(part.seconds for part in contrast.parts)
-            yield Job(contrast.name, f"{_HERE}.measuring:score", arguments, outputs, seconds)
+            outputs = self.exp.table_parts(contrast.name, "moves", "words", "courses", "drivers")
+            yield Job(contrast.name, f"{_HERE}.measuring:score", arguments, outputs, contrast.seconds)
 
-    def _gather_jobs(self) -> Iterator[Job]:
+    def judge(self) -> Iterator[Job]:
         contrasts, quality = self.outline.contrasts, self.corpora[0].quality
         # In an order set by the speech itself, so that no name or row number can change a random draw.
         by_digest = sorted(contrasts, key=lambda own: [quality[key_of(part)]["digest"] for part in own.parts])
-        for table, order in (("moves", by_digest), ("courses", contrasts), ("drivers", contrasts)):
-            parts = (self.exp.work_file(table, contrast.name) for contrast in order)
-            yield gather_job(table, parts, self.exp.table_file(table))
+        yield from gather_jobs(self.exp, ["moves"], [contrast.name for contrast in by_digest])
+        yield from gather_jobs(self.exp, ["courses", "drivers"], [contrast.name for contrast in contrasts])
         rows = [[*key, values] for key, values in self.outline.covariates.items()]
-        outputs = {"covariates": self.exp.table_file("covariates")}
+        outputs = self.exp.table_files("covariates")
         yield Job("covariates", f"{_HERE}.tables:write_covariates", {"rows": rows}, outputs)
-
-    def _judge_job(self) -> Iterator[Job]:
-        tests = (test for contrast in self.outline.contrasts for test in self._tests(contrast))
-        arguments = {
-            "moves": self.exp.table_file("moves"),
+        tests = (test for contrast in contrasts for test in self._tests(contrast))
+        arguments = self.exp.table_files("moves", "quality", "covariates") | {
             "tests": [
                 test
                 for own in group_by(tests, lambda test: test["pair"]).values()
                 for test in sorted(own, key=lambda test: interaction_order(test["interaction"]))
             ],
-            "quality": self.exp.table_file("quality"),
-            "covariates": self.exp.table_file("covariates"),
             "match": self.settings.match,
             "checked": self.settings.controls,
             "outcomes": self.settings.outcomes,
@@ -239,18 +216,7 @@ class VerdictPlan:
             "further": [measure.name for measure in self.further],
             "variants": [measure.name for measure in self.variants],
         }
-        names = {
-            "outcomes",
-            "outcome_points",
-            "verdicts",
-            "study_verdicts",
-            "strangers",
-            "leaders",
-            "measures",
-            "measures_overall",
-            "robustness",
-        }
-        outputs = {name: self.exp.table_file(name) for name in sorted(names)}
+        outputs = self.exp.table_files("verdicts", "study_verdicts", "robustness", *_JUDGED, *_OF_MEASURES)
         yield Job("verdicts", f"{_HERE}.judging:give_verdicts", arguments, outputs)
 
     def _tests(self, contrast: Contrast) -> Iterator[dict[str, Any]]:
@@ -279,18 +245,23 @@ class VerdictPlan:
                     "shift_obstacle": obstacle or no_shift,
                 }
 
-    def _assemble_jobs(self) -> Iterator[Job]:
+    def conclude(self) -> Iterator[Job]:
+        """These follow the analyses."""
         exp, analyses = self.exp, self.analyses
-        arguments = {
-            "verdicts": exp.table_file("verdicts"),
-            "study_verdicts": exp.table_file("study_verdicts"),
-            "speaker_columns": [path for analysis in analyses for path in analysis.speaker_columns()],
-            "overall_rows": [path for analysis in analyses for path in analysis.overall_rows()],
+        arguments = exp.table_files("verdicts", "study_verdicts") | {
+            "speaker_columns": [exp.table_file(name) for own in analyses for name in own.speaker_columns],
+            "overall_rows": [exp.table_file(name) for own in analyses for name in own.overall_rows],
         }
-        outputs = {name: exp.table_file(name) for name in ("trends", "overall")}
-        yield Job("trends", f"{_HERE}.judging:assemble", arguments, outputs)
+        yield Job("trends", f"{_HERE}.judging:assemble", arguments, exp.table_files("trends", "overall"))
         words = (exp.work_file("words", contrast.name) for contrast in self.outline.contrasts)
         yield gather_job("words", words, exp.root / "results" / "words.parquet", exp.table_file("covariates"))
         lists = [exp.work_file("excluded", part.name) for part in self.outline.parts.values()]
         lists += [path for analysis in analyses for path in analysis.exclusions()]
         yield gather_job("excluded", lists, exp.table_file("excluded"))
+        if self.settings.score_tiers:
+            yield from score_tier_jobs(self.outline)
+
+
+def _of_reference(step: Step) -> Iterator[Job]:
+    """The reference corpus's jobs are the study's, under other names."""
+    return (replace(job, name=f"{REFERENCE}-{job.name}") for job in step())

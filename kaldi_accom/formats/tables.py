@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,12 @@ _VERSION_KEY = b"kaldi_accom_format"
 def write_table(table: pd.DataFrame | pa.Table, path: Path, **options: Any) -> None:
     """`options` go to pyarrow's ParquetWriter."""
     write_parts([table], path, **options)
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame | pa.Table], paths: Mapping[str, Path]) -> None:
+    """Each table that has a path."""
+    for name, path in paths.items():
+        write_table(tables[name], path)
 
 
 def write_parts(

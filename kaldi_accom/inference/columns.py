@@ -1,7 +1,10 @@
-"""How the sheet's own columns are kept apart from the results' until a table is written."""
+"""The columns that name a row of results, and how the sheet's own are kept apart from the results'."""
 
 from collections.abc import Sequence
 
+from kaldi_accom.corpus.tracks import NAMES
+
+WHO = [*NAMES, "partner"]
 COVARIATE = "covariate:"
 
 

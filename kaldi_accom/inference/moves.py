@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, fields, replace
 import numpy as np
 import pandas as pd
 
+from kaldi_accom.corpus.tracks import POSTTEST, PRETEST
 from kaldi_accom.inference.scores import Compared, TokenScores
 
-PRETEST, POSTTEST = "pretest", "posttest"
 # How much of a move has been made, against the share of the interaction that has passed.
 COURSES = {"steady": lambda along: along, "early": lambda along: -np.expm1(-along / 0.15)}
 SHIFT, ACROSS = "shift", "across"  # from the pre-test; from the first interaction to the last
@@ -46,6 +46,9 @@ class Move:
     unchecked: str = ""
 
 
+MOVE_COLUMNS = [column.name for column in fields(Move)]
+
+
 @dataclass(frozen=True)
 class _Fit:
     rows: np.ndarray  # (tokens,) those of the speaker's that it used
@@ -71,7 +74,7 @@ def estimate_moves(scores: TokenScores, who: Compared) -> pd.DataFrame:
             if fit and np.isfinite(fit.values[index]):
                 move = replace(move, **_measured(fit, scores, who, index, part, effect))
             moves.append(vars(move))
-    return pd.DataFrame(moves, columns=[column.name for column in fields(Move)])
+    return pd.DataFrame(moves, columns=MOVE_COLUMNS)
 
 
 def _measured(fit: _Fit, scores: TokenScores, who: Compared, index: int, part: int, effect: str) -> dict:

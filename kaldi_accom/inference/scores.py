@@ -56,5 +56,4 @@ class Compared:
     interactions: tuple[str, ...]  # "pretest" if there is one, the numbered ones in order, then "posttest"
     partners: tuple[str, ...]  # one, or the other members of a group
     strangers: tuple[str, ...]
-    borrowed: tuple[bool, ...] = ()  # for each stranger, whether they come from the reference corpus
     heard: bool = True  # False in a control group, who did not hear the partner

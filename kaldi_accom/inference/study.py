@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from kaldi_accom.corpus.tracks import POSTTEST
 from kaldi_accom.inference.errors import PRICE
 from kaldi_accom.inference.findings import likeliest, with_intervals, with_verdicts
 from kaldi_accom.inference.line import along_line
-from kaldi_accom.inference.moves import ACROSS, COURSES, POSTTEST, SHIFT
+from kaldi_accom.inference.moves import ACROSS, COURSES, SHIFT
 
 MAIN, SHARED, FACING, KIND = "main", "shared speaker", "facing a shared speaker", "kind of voice"
 _COLUMNS = ["effect", "kind", "speaker", "course", "n_pairs", "estimate", "se", "dof", "doubt", "checked"]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kaldi_accom.inference.columns import WHO
 from kaldi_accom.inference.errors import with_errors
 from kaldi_accom.inference.findings import likeliest, with_intervals, with_verdicts
 from kaldi_accom.inference.moves import ACROSS, COURSES, SHIFT
 from kaldi_accom.inference.study import study_tests
 from kaldi_accom.inference.words import CONVERGES, DIVERGES, DRIFTS
 
-KEYS = ["pair", "interaction", "speaker", "partner"]
 _TEST = ["estimate", "ci_low", "ci_high", "se", "dof", "p", "q", "detectable", "verdict", "reason"]
 _SLOPE = dict(zip(_TEST, ["slope", *_TEST[1:]], strict=True)) | {
     "effect": "course",
@@ -41,7 +41,7 @@ def judge(moves: pd.DataFrame) -> Verdicts:
         for row in moves.itertuples()
     ]
     tests = with_intervals(moves.assign(doubt=np.maximum(moves["doubt"], _shared_room(moves))))
-    slopes = _by_family(likeliest(tests[tests["effect"].isin(COURSES)], KEYS))
+    slopes = _by_family(likeliest(tests[tests["effect"].isin(COURSES)], WHO))
     # A drift may point at the partner by chance. A real move also leaves the speaker's own voice behind.
     stray = slopes["verdict"].isin([CONVERGES, DIVERGES]) & (slopes["away"] * slopes["estimate"] < 0)
     slopes.loc[stray, ["verdict", "reason"]] = (
@@ -50,10 +50,10 @@ def judge(moves: pd.DataFrame) -> Verdicts:
     )
     shifts = _by_family(tests[tests["effect"] == SHIFT])
 
-    speakers = pd.concat([slopes, shifts]).sort_index().groupby(KEYS, sort=False)["n_non_partners"].max()
+    speakers = pd.concat([slopes, shifts]).sort_index().groupby(WHO, sort=False)["n_non_partners"].max()
     speakers = speakers.reset_index()
     for table, names in ((slopes, _SLOPE), (shifts, _SHIFT)):
-        speakers = speakers.merge(table[[*KEYS, *names]].rename(columns=names), "left", KEYS)
+        speakers = speakers.merge(table[[*WHO, *names]].rename(columns=names), "left", WHO)
     across = moves.loc[moves["effect"] == ACROSS, ["pair", "speaker", "partner", "estimate"]]
     speakers = speakers.merge(across.rename(columns={"estimate": "across"}), "left")
     texts = ["course", "verdict", "reason", "shift_verdict", "shift_reason"]
@@ -84,14 +84,14 @@ def _by_family(tests: pd.DataFrame) -> pd.DataFrame:
 def _strangers(tests: pd.DataFrame) -> pd.DataFrame:
     rows = tests[tests["n_non_partners"] > 0].explode(["strangers", "null"], ignore_index=True)
     estimate = rows["null"].astype(float) - rows["non_partners"]
-    return rows[[*KEYS, "effect"]].assign(stranger=rows["strangers"], estimate=estimate)
+    return rows[[*WHO, "effect"]].assign(stranger=rows["strangers"], estimate=estimate)
 
 
 def _leaders(tests: pd.DataFrame) -> pd.DataFrame:
     """`speaker` is the one who moved further, and `moved_more` names them if the difference is a finding."""
     tests = tests[tests["effect"].isin([*COURSES, SHIFT]) & tests["se"].notna()]
     mirrored = tests.rename(columns={"speaker": "partner", "partner": "speaker"})
-    both = tests.merge(mirrored, on=[*KEYS, "effect"], suffixes=("", "_back"))
+    both = tests.merge(mirrored, on=[*WHO, "effect"], suffixes=("", "_back"))
     variance = both["se"] ** 2 + both["se_back"] ** 2
     both = both.assign(
         estimate=both["estimate"] - both["estimate_back"],
@@ -101,8 +101,8 @@ def _leaders(tests: pd.DataFrame) -> pd.DataFrame:
         checked=both["checked"] & both["checked_back"],
         effect=np.where(both["effect"] == SHIFT, SHIFT, "slope"),
     )
-    both = likeliest(with_intervals(both), [*KEYS, "effect"])
+    both = likeliest(with_intervals(both), [*WHO, "effect"])
     both = with_verdicts(both[both["estimate"] > 0])
     both["moved_more"] = both["speaker"].where(both["verdict"] == CONVERGES, "")
     both = both.rename(columns={"estimate": "difference"}).reset_index(drop=True)
-    return both[[*KEYS, "effect", "difference", "ci_low", "ci_high", "p", "q", "moved_more"]]
+    return both[[*WHO, "effect", "difference", "ci_low", "ci_high", "p", "q", "moved_more"]]

@@ -33,7 +33,10 @@ Step = Callable[[], Iterable[Job]]
 
 @dataclass(frozen=True)
 class Stage:
-    """Steps run in order. Each is planned once those before it are done, so it may read their outputs."""
+    """Steps run in order. Each is planned once those before it are done, so it may read their outputs.
+
+    Within a step, a job that is given an earlier job's output waits for it.
+    """
 
     name: str
     steps: Sequence[Step]

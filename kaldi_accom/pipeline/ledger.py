@@ -66,19 +66,23 @@ class Ledger:
         self._inputs: dict[str, list[Any]] = stored.get("inputs", {})  # what stat said, then the digest
         self._signatures: dict[str, str] = {}
         self._modules: set[str] = set()  # those that the arguments being described name
+        self.last_inputs: set[str] = set()  # the files among the arguments of the job last fingerprinted
         self._changed = False
         self.read_journals()
 
     def fingerprint(self, job: Job) -> str:
-        self._modules = {job.function.partition(":")[0]}
+        self._modules, self.last_inputs = {job.function.partition(":")[0]}, set()
         arguments = self._describe(job.arguments)
-        return _hash(code_digest(frozenset(self._modules)), job.function, arguments, self._names(job))
+        return _hash(code_digest(frozenset(self._modules)), job.function, arguments, self.output_names(job))
 
     def is_done(self, key: str, job: Job, fingerprint: str) -> bool:
         if key not in self.seals:
             return False
         look = self._last_made if job.editable else self._signature
-        return self.seals[key] == _hash(fingerprint, [look(name) for name in self._names(job)])
+        return self.seals[key] == _hash(fingerprint, [look(name) for name in self.output_names(job)])
+
+    def output_names(self, job: Job) -> list[str]:
+        return [name_in(self.root, path) for path in job.outputs.values()]
 
     def versions(self, name: str) -> list[str]:
         """Of an editable output: the files that hold a person's edits, then the one that may be written."""
@@ -180,9 +184,6 @@ class Ledger:
             return self._outputs[edited[-1]][2]
         return self._signature(free)
 
-    def _names(self, job: Job) -> list[str]:
-        return [name_in(self.root, path) for path in job.outputs.values()]
-
     def _describe(self, value: Any) -> Any:
         """Plain data whose `repr` is the same in every process, with each file's signature."""
         if type(value) in _PLAIN:
@@ -191,6 +192,7 @@ class Ledger:
             return value
         if isinstance(value, Path):
             name = name_in(self.root, value.absolute())
+            self.last_inputs.add(name)
             return (name, self._signature(name))
         if isinstance(value, list | tuple):
             return [self._describe(item) for item in value]

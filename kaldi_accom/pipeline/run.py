@@ -15,7 +15,7 @@ from kaldi_accom.pipeline.lock import locked, run_folders
 from kaldi_accom.pipeline.placement import Placement, choose_placement
 from kaldi_accom.pipeline.progress import Progress
 from kaldi_accom.pipeline.signals import check_not_stopped, stoppable
-from kaldi_accom.pipeline.tasks import Batch, Executor, Failure, Outcome, Task, plan
+from kaldi_accom.pipeline.tasks import Batch, Executor, Failure, Outcome, Task, rounds
 
 if TYPE_CHECKING:
     from kaldi_accom.pipeline.aside import Aside
@@ -85,11 +85,10 @@ class _Run:
         self._progress.begin_stage(number)
         keys: set[str] = set()
         outputs: set[str] = set()
-        for step in stage.steps:
-            tasks, stale = plan(stage, step, self._ledger)
+        for tasks, stale in rounds(stage, self._ledger):
             for task in tasks:
                 _add_new(keys, [task.key])
-                names = [name_in(task.root, path) for path in task.job.outputs.values()]
+                names = self._ledger.output_names(task.job)
                 if task.job.editable:
                     names = [version for name in names for version in self._ledger.versions(name)]
                 _add_new(outputs, names)

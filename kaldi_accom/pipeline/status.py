@@ -11,7 +11,7 @@ from kaldi_accom.errors import InputError
 from kaldi_accom.pipeline.jobs import Stage
 from kaldi_accom.pipeline.ledger import FORMAT_VERSION, Ledger
 from kaldi_accom.pipeline.lock import HEARTBEAT, live_run, owner
-from kaldi_accom.pipeline.tasks import plan
+from kaldi_accom.pipeline.tasks import rounds
 
 
 @dataclass
@@ -46,19 +46,17 @@ def snapshot(stages: Sequence[Stage], root: Path) -> Snapshot:
     begun = {key.partition("/")[0] for key in ledger.seals}
     statuses = [StageStatus(stage.name, "stale" if stage.name in begun else "not run") for stage in stages]
     for stage, status in zip(stages, statuses, strict=True):
-        _examine(stage, status, ledger)
+        try:
+            _examine(stage, status, ledger)
+        except InputError as error:
+            status.state, status.failures = "failed", [{"job": "", "message": str(error), "log": ""}]
         if status.state != "done":  # later stages are planned from this one's outputs
             break
     return Snapshot(statuses)
 
 
 def _examine(stage: Stage, status: StageStatus, ledger: Ledger) -> None:
-    for step in stage.steps:
-        try:
-            tasks, stale = plan(stage, step, ledger)
-        except InputError as error:
-            status.state, status.failures = "failed", [{"job": "", "message": str(error), "log": ""}]
-            return
+    for tasks, stale in rounds(stage, ledger):
         status.jobs += len(tasks)
         status.done += len(tasks) - len(stale)
         for task in stale:

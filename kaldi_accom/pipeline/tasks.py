@@ -1,11 +1,11 @@
 """Stale jobs, on their way to a worker and back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from kaldi_accom.pipeline.jobs import Job, Stage, Step
+from kaldi_accom.pipeline.jobs import Job, Stage
 from kaldi_accom.pipeline.ledger import Ledger, Receipt
 
 _MOST_JOBS = 32  # in a batch: a worker that is lost with its batch loses little
@@ -47,10 +47,20 @@ class Executor(Protocol):
         """Stop the workers at once."""
 
 
-def plan(stage: Stage, step: Step, ledger: Ledger) -> tuple[list[Task], list[Task]]:
-    """The step's jobs, and those of them that are stale."""
-    tasks = [Task(stage.name, job, ledger.fingerprint(job), ledger.root) for job in step()]
-    return tasks, [task for task in tasks if not ledger.is_done(task.key, task.job, task.fingerprint)]
+def rounds(stage: Stage, ledger: Ledger) -> Iterator[tuple[list[Task], list[Task]]]:
+    """Jobs that can run together, and those of them that are stale. Do those before asking for more."""
+    for step in stage.steps:
+        tasks, stale, awaited = list[Task](), list[Task](), set[str]()
+        for job in step():
+            fingerprint = ledger.fingerprint(job)
+            if not awaited.isdisjoint(ledger.last_inputs):
+                yield tasks, stale
+                tasks, stale, awaited, fingerprint = [], [], set(), ledger.fingerprint(job)
+            tasks.append(task := Task(stage.name, job, fingerprint, ledger.root))
+            if not ledger.is_done(task.key, job, fingerprint):
+                stale.append(task)
+                awaited.update(ledger.output_names(job))
+        yield tasks, stale
 
 
 def make_batches(tasks: Sequence[Task], workers: int) -> list[Batch]:

@@ -62,12 +62,10 @@ def stages(corpus, root, suffix=""):
         for name in names():
             arguments = {"source": root / "data" / f"{name}.txt"}
             yield Job(name, "tests.pipeline.toys:count", arguments, {"count": root / "work" / f"{name}.txt"})
-
-    def totals():
         arguments = {"parts": [root / "work" / f"{name}.txt" for name in names()]}
         yield Job("total", "tests.pipeline.toys:total", arguments, {"total": root / "results" / "total.txt"})
 
-    return [Stage("shout", [shouts]), Stage("count", [counts, totals])]
+    return [Stage("shout", [shouts]), Stage("count", [counts])]
 
 
 if __name__ == "__main__":

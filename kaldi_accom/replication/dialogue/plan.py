@@ -6,41 +6,28 @@ from pathlib import Path
 
 from kaldi_accom.designs.contrast import Contrast
 from kaldi_accom.engine.analysis import Analysis
+from kaldi_accom.engine.outline import PAPER
 from kaldi_accom.names import safe_name
-from kaldi_accom.pipeline.jobs import Job, Step
+from kaldi_accom.pipeline.jobs import Job
 from kaldi_accom.replication.dialogue.split import Split, splits_of
 from kaldi_accom.settings import setting_file
 from kaldi_accom.settings.papers import DialoguePaperSettings
+from kaldi_accom.settings.studies import DialogueSettings
 
 _HERE = "kaldi_accom.replication.dialogue"
 
 
 class DialoguePaper(Analysis):
-    @cached_property
-    def settings(self) -> DialoguePaperSettings:
-        return self.exp.settings.only(DialoguePaperSettings)
+    settings: DialogueSettings
+    tables = ("replication",)
+    speaker_columns = ("correlations_paper",)
 
     @cached_property
     def splits(self) -> dict[str, Split]:
         return splits_of(list(self.outline.parts.values()), self.settings.train_share)
 
-    def train(self) -> list[Step]:
-        return [self._train_jobs]
-
-    def score(self) -> list[Step]:
-        return [self._score_jobs]
-
-    def analyze(self) -> list[Step]:
-        return [self._summary_job]
-
-    def tables(self) -> Sequence[str]:
-        return ["replication"]
-
     def word_columns(self, contrast: Contrast) -> Sequence[Path]:
         return [self.exp.work_file("scores", contrast.name)]
-
-    def speaker_columns(self) -> Sequence[Path]:
-        return [self.exp.table_file("correlations_paper")]
 
     def exclusions(self) -> Sequence[Path]:
         return [self.exp.work_file("unscored", contrast.name) for contrast in self.outline.contrasts]
@@ -64,34 +51,36 @@ class DialoguePaper(Analysis):
     def _model(self, pair: str, speaker: str) -> Path:
         return self.exp.root / "models" / f"{safe_name(pair, speaker)}.mmf"
 
-    def _train_jobs(self) -> Iterator[Job]:
+    def train(self) -> Iterator[Job]:
         for split in self.splits.values():
             for part in split.training:
                 arguments = {
-                    "sources": self.outline.sources(part),
+                    "sources": self.outline.sources(part.tracks, PAPER),
                     "until": split.cut,
                     "given": setting_file(self.settings.models) if self.settings.models else None,
-                    "settings": self.settings,
+                    "settings": self.settings.only(DialoguePaperSettings),
                 }
                 model = self._model(part.pair, part.speaker)
                 yield Job(model.stem, f"{_HERE}.training:train", arguments, {"model": model}, part.seconds)
 
-    def _score_jobs(self) -> Iterator[Job]:
+    def score(self) -> Iterator[Job]:
         for contrast in self.outline.contrasts:
             split = self.splits[contrast.pair]
             trained = {part.speaker: self._model(part.pair, part.speaker) for part in split.training}
             arguments = {
-                "parts": [(self.outline.sources(part), split.tested_from(part)) for part in contrast.parts],
+                "parts": [
+                    (self.outline.sources(part.tracks, PAPER), split.tested_from(part))
+                    for part in contrast.parts
+                ],
                 "own": trained.get(contrast.speaker),
                 "partners": {part.speaker: trained.get(part.speaker) for part in contrast.targets},
             }
-            outputs = {
-                name: self.exp.work_file(name, contrast.name) for name in ("scores", "r_paper", "unscored")
-            }
-            seconds = sum(part.seconds for part in contrast.tests)
-            yield Job(f"paper-{contrast.name}", f"{_HERE}.scoring:score", arguments, outputs, seconds)
+            outputs = self.exp.table_parts(contrast.name, "scores", "r_paper", "unscored")
+            yield Job(
+                f"paper-{contrast.name}", f"{_HERE}.scoring:score", arguments, outputs, contrast.seconds
+            )
 
-    def _summary_job(self) -> Iterator[Job]:
+    def analyze(self) -> Iterator[Job]:
         arguments = {"parts": [self.exp.work_file("r_paper", own.name) for own in self.outline.contrasts]}
-        outputs = {name: self.exp.table_file(name) for name in ("correlations_paper", "replication")}
+        outputs = self.exp.table_files("correlations_paper", "replication")
         yield Job("replication", f"{_HERE}.scoring:summarise", arguments, outputs)

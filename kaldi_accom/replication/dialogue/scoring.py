@@ -35,7 +35,7 @@ def score(
     scores: dict[str, list[pa.Table]] = {partner: [] for partner in partners}
     correlations, unscored = [], []
     for sources, start in parts:
-        speech, names = load_speech(sources), {name: getattr(sources[0].track, name) for name in NAMES}
+        speech, names = load_speech(sources), sources[0].names
         tested = (speech.words.time >= start) & (speech.words.excluded == "")
         ours, *others = (_scores(model, speech, tested, sources) for model in models)
         for partner, theirs in zip(partners, others, strict=True):

@@ -5,12 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_accom.corpus.tokens import Tokens
-from kaldi_accom.corpus.tracks import NAMES
 from kaldi_accom.engine.loading import load_tokens
 from kaldi_accom.engine.sources import Source
 from kaldi_accom.formats.audio import read_samples
-from kaldi_accom.formats.columns import from_rows
+from kaldi_accom.formats.columns import from_columns, from_rows
 from kaldi_accom.formats.tables import write_table
 from kaldi_accom.models.dtw import path_distance
 from kaldi_accom.pipeline.jobs import Outputs
@@ -41,7 +39,7 @@ def measure(
     totals, counts = (np.bincount(words.codes[1][known], v, len(words.labels)) for v in (usual[known], None))
     before = (totals / np.where(counts, counts, np.nan))[words.codes[0]]
     used = np.flatnonzero(np.isfinite(before + after))
-    names = {name: getattr(parts[0][0].track, name) for name in NAMES}
+    names = parts[0][0].names
     row = names | {"n_words_compared": len(used)}
     if len(used) >= fewest:
         each = np.ones(len(used))
@@ -50,20 +48,10 @@ def measure(
         row |= {"distance_before": then[0], "distance_after": now[0]}
         row |= columns.of("c_distance", words.estimate(ratio(then - now, then)))
     write_table(from_rows(columns.DISTANCE, [row]), outputs["distance"])
-    rows = [names | word for word in _word_rows(spoken[0], before, after)]
-    write_table(from_rows(columns.WORD_DISTANCES, rows), outputs["word_distances"])
-
-
-def _word_rows(words: Tokens, before: np.ndarray, after: np.ndarray) -> Iterator[dict]:
-    for index, label in enumerate(words.label):
-        yield {
-            "audio": words.audio[index],
-            "start": words.start[index],
-            "word": label,
-            "distance_before": before[index],
-            "distance_after": after[index],
-            "left_out": _UNSHARED if np.isnan(before[index]) else _UNFIT if np.isnan(after[index]) else "",
-        }
+    left_out = np.select([np.isnan(before), np.isnan(after)], [_UNSHARED, _UNFIT], "")
+    cells = names | vars(spoken[0]) | {"word": spoken[0].label, "left_out": left_out}
+    cells |= {"distance_before": before, "distance_after": after}
+    write_table(from_columns(columns.WORD_DISTANCES, len(after), cells), outputs["word_distances"])
 
 
 def _distances(

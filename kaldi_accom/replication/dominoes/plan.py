@@ -1,19 +1,19 @@
 """The jobs of Lelong and Bailly's analysis."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import cast
 
 from kaldi_accom.corpus.row import group_by
 from kaldi_accom.corpus.tracks import PRETEST
 from kaldi_accom.designs.contrast import Contrast, Part
 from kaldi_accom.engine.analysis import Analysis
-from kaldi_accom.engine.tables import gather_job
+from kaldi_accom.engine.outline import PAPER
+from kaldi_accom.engine.tables import gather_jobs
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.tables import read_rows
 from kaldi_accom.names import safe_name
-from kaldi_accom.pipeline.jobs import Job, Step
+from kaldi_accom.pipeline.jobs import Job
 from kaldi_accom.settings import setting_file
 from kaldi_accom.settings.papers import DominoesPaperSettings
 from kaldi_accom.settings.studies import DominoesSettings
@@ -26,28 +26,16 @@ _MOST_NON_PARTNERS = 8  # each costs as much as the partner, and no verdict rest
 
 
 class DominoesPaper(Analysis):
-    @property
-    def settings(self) -> DominoesSettings:
-        return cast(DominoesSettings, self.exp.settings)
+    settings: DominoesSettings
+    overall_rows = ("means",)
 
-    def train(self) -> list[Step]:
-        return [self._train_jobs]
-
-    def score(self) -> list[Step]:
-        return [lambda: (*self._distance_jobs(), *self._score_jobs(), *self._turn_jobs())]
-
-    def analyze(self) -> list[Step]:
-        return [self._gather_jobs, self._conclude_job]
-
-    def tables(self) -> Sequence[str]:
+    @cached_property
+    def tables(self) -> list[str]:  # type: ignore[override]
         names = ["convergence", "correlations", "vowels", "non_partners", "turn_taking"]
         return names + ["word_distances"] * bool(self.settings.distance)
 
     def report_tables(self) -> dict[str, Path]:
-        return {"points": self.exp.table_file("points")}
-
-    def overall_rows(self) -> Sequence[Path]:
-        return [self.exp.table_file("means")]
+        return self.exp.table_files("points")
 
     def describe(self) -> str:
         settings, rows = self.settings, read_rows(self.exp.table_file("rates"))
@@ -94,12 +82,12 @@ class DominoesPaper(Analysis):
     def _interactions(self) -> dict[str, list[tuple[Contrast, Part]]]:
         return group_by(self._tests, lambda test: safe_name(test[1].pair, test[1].interaction))
 
-    def _train_jobs(self) -> Iterator[Job]:
+    def train(self) -> Iterator[Job]:
         settings = self.settings
         for part in (part for part in self.outline.parts.values() if part.interaction == PRETEST):
             name = safe_name(part.pair, part.speaker)
             arguments = {
-                "sources": self.outline.sources(part),
+                "sources": self.outline.sources(part.tracks, PAPER),
                 "fewest_words": settings.min_train_words,
                 "fewest_seconds": settings.min_train_seconds,
                 "settings": settings.only(DominoesPaperSettings),
@@ -107,11 +95,13 @@ class DominoesPaper(Analysis):
             outputs = {"model": self.exp.root / "models" / f"{name}.mmf", "pretest": self._pretest(part)}
             yield Job(name, f"{_HERE}.training:train", arguments, outputs, part.seconds)
 
-    def _score_jobs(self) -> Iterator[Job]:
+    def score(self) -> Iterator[Job]:
+        yield from self._distance_jobs()
+        yield from self._turn_jobs()
         for contrast, part in self._tests:
-            strangers = [each.part for each in self.strangers_of(contrast) if not each.borrowed]
+            strangers = [each.part for each in self.verdict.strangers_of(contrast) if not each.borrowed]
             arguments = {
-                "sources": self.outline.sources(part),
+                "sources": self.outline.sources(part.tracks, PAPER),
                 "pretests": list(map(self._pretest, (part, *contrast.targets))),
                 "strangers": {
                     other.speaker: self._pretest(other) for other in strangers[:_MOST_NON_PARTNERS]
@@ -120,17 +110,19 @@ class DominoesPaper(Analysis):
                 "fewest_words": self.settings.min_test_words,
                 "settings": self.settings.only(DominoesPaperSettings),
             }
-            outputs = self._files(_SCORED, part.name)
+            outputs = self.exp.table_parts(part.name, *_SCORED)
             yield Job(f"rates-{part.name}", f"{_HERE}.scoring:score", arguments, outputs, part.seconds)
 
     def _turn_jobs(self) -> Iterator[Job]:
         for name, tests in self._interactions.items():
             arguments = {
-                "sources": [source for _, part in tests for source in self.outline.sources(part, None)],
+                "sources": self.outline.sources([track for _, part in tests for track in part.tracks]),
                 "roles": {part.speaker: contrast.role_in(part) for contrast, part in tests},
                 "vowels": self.exp.vowels_file,
             }
-            yield Job(f"turns-{name}", f"{_HERE}.turns:time_turns", arguments, self._files(_TIMED, name))
+            yield Job(
+                f"turns-{name}", f"{_HERE}.turns:time_turns", arguments, self.exp.table_parts(name, *_TIMED)
+            )
 
     def _distance_jobs(self) -> Iterator[Job]:
         if not self.settings.distance:
@@ -147,37 +139,25 @@ class DominoesPaper(Analysis):
         for contrast, part in self._tests:
             parts = [part, contrast.parts[0], *contrast.targets]
             arguments = {
-                "parts": [self.outline.sources(each, None) for each in parts],
+                "parts": [self.outline.sources(each.tracks) for each in parts],
                 "model": model,
                 "audio": sorted({Path(track.audio) for each in parts for track in each.tracks}),
                 "fewest": self.settings.min_test_words,
             }
-            outputs = self._files(_MEASURED, part.name)
+            outputs = self.exp.table_parts(part.name, *_MEASURED)
             yield Job(f"distance-{part.name}", f"{_HERE}.distances:measure", arguments, outputs, part.seconds)
 
-    def _gather_jobs(self) -> Iterator[Job]:
-        tested, timed = [part.name for _, part in self._tests], list(self._interactions)
-        names = dict.fromkeys([*_SCORED, *(_MEASURED if self.settings.distance else ())], tested)
-        for table, parts in (names | dict.fromkeys(_TIMED, timed)).items():
-            yield gather_job(
-                table, (self.exp.work_file(table, name) for name in parts), self.exp.table_file(table)
-            )
-
-    def _conclude_job(self) -> Iterator[Job]:
-        parts = ["rates", "pace"] + ["distance"] * bool(self.settings.distance)
-        arguments = {
-            "parts": list(map(self.exp.table_file, parts)),
-            "verdicts": self.exp.table_file("verdicts"),
+    def analyze(self) -> Iterator[Job]:
+        exp, measured = self.exp, _MEASURED if self.settings.distance else ()
+        yield from gather_jobs(exp, (*_SCORED, *measured), [part.name for _, part in self._tests])
+        yield from gather_jobs(exp, _TIMED, list(self._interactions))
+        arguments = exp.table_files("verdicts") | {
+            "parts": list(map(exp.table_file, ("rates", "pace", *measured[:1]))),
             "c_lda_range": self.settings.c_lda_range,
         }
-        outputs = {
-            name: self.exp.table_file(name) for name in ("convergence", "means", "correlations", "points")
-        }
+        outputs = exp.table_files("convergence", "means", "correlations", "points")
         yield Job("convergence", f"{_HERE}.conclusions:conclude", arguments, outputs)
 
     def _pretest(self, part: Part) -> Path:
         """Of the part's speaker in its pair."""
-        return self.exp.work_file("pretests", safe_name(part.pair, part.speaker)).with_suffix(".npz")
-
-    def _files(self, tables: Iterable[str], name: str) -> dict[str, Path]:
-        return {table: self.exp.work_file(table, name) for table in tables}
+        return self.exp.work_file("pretests", safe_name(part.pair, part.speaker), "npz")

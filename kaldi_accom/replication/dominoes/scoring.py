@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from kaldi_accom.corpus.tokens import read_vowels
-from kaldi_accom.corpus.tracks import NAMES
 from kaldi_accom.engine.loading import load_speech, require_alike
 from kaldi_accom.engine.sources import Source
 from kaldi_accom.formats.columns import from_rows
@@ -38,7 +37,7 @@ def score(
         spoken_of(load_speech(sources), settings.vowel_frames),
         map(read_pretest, pretests),
     )
-    names, vowel_of = {name: getattr(sources[0].track, name) for name in NAMES}, read_vowels(vowels)
+    names, vowel_of = sources[0].names, read_vowels(vowels)
     row = names | {"n_words": len(spoken.labels)}
     row |= {"n_words_pretest": len(own.spoken.labels), "n_components": len(own.models[0])} if own else {}
     row |= {"n_components_partner": len(partner.models[0])} if partner else {}

@@ -42,11 +42,7 @@ def time_turns(outputs: Outputs, sources: Sequence[Source], roles: Mapping[str, 
     ]
     turns, paces = [], []
     for speaker, role in roles.items():
-        names = {
-            "pair": sources[0].track.pair,
-            "interaction": sources[0].track.interaction,
-            "speaker": speaker,
-        }
+        names = sources[0].names | {"speaker": speaker}
         who = names | {"role": role}
         own = [who | {"turn": n} | _turn(a, b) for n, (a, b) in enumerate(changes, 1) if b.speaker == speaker]
         times = np.array([turn["turn_taking_time"] for turn in own])
@@ -54,9 +50,7 @@ def time_turns(outputs: Outputs, sources: Sequence[Source], roles: Mapping[str, 
         usual = {"n_turns": len(times), "turn_taking_time": level(times).value}
         paces.append(names | usual | columns.of("turn_taking_change", relative_variation(times)))
         turns += own
-    write_table(
-        from_rows(columns.TURNS, sorted(turns, key=lambda turn: turn["turn"])), outputs["turn_taking"]
-    )
+    write_table(from_rows(columns.TURNS, turns).sort_by("turn"), outputs["turn_taking"])
     write_table(from_rows(columns.PACE, paces), outputs["pace"])
 
 

@@ -1,6 +1,6 @@
 """What the plan hands to the phonetic jobs. Planning imports this, and so it is light."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,13 +31,8 @@ class Member:
     speaker: str
     task: str  # from the sheet, or else the interaction
     group: str  # the speaker's values in the `match` columns
+    strangers: Sequence[tuple[str, str]]  # their pairs and names
 
     @property
     def key(self) -> tuple[str, ...]:
         return self.pair, self.interaction, self.speaker
-
-
-@dataclass(frozen=True)
-class Cast:
-    members: Sequence[Member]
-    strangers: Mapping[str, Sequence[Sequence[str]]]  # by the name of a contrast: their pairs and names

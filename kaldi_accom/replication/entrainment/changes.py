@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from kaldi_accom.corpus.tracks import POSTTEST, PRETEST
+from kaldi_accom.inference.columns import WHO
 from kaldi_accom.inference.moves import COURSES
 from kaldi_accom.measures.speech import Speech
 from kaldi_accom.measures.values import FEWEST_TOKENS, Level, Means, Pattern, values_of
-from kaldi_accom.replication.entrainment.columns import DISTANCES, KEY, SHIFT, SLOPE
+from kaldi_accom.replication.entrainment.columns import DISTANCES, SHIFT, SLOPE
 from kaldi_accom.stats.grouped import quantiles_by
 
-CHANGES = [*KEY, "measure", "effect", "unit", "kind", "early", "late", "change", "change_low", "change_high"]
+CHANGES = [*WHO, "measure", "effect", "unit", "kind", "early", "late", "change", "change_low", "change_high"]
 CHANGES += ["partner_value", "toward", "verdict", "reason", *DISTANCES]
 _OF_SLOPES = {"slope": "share", "ci_low": "low", "ci_high": "high"}
 _OF_SLOPES |= {name: name for name in ("se", "dof", "p", "q", "verdict", "reason", "course")}
@@ -86,12 +87,12 @@ def vowel_changes_of(own: Sequence[Speech], partner: Speech, timed: bool) -> Ite
 
 def changes_of(places: pd.DataFrame, verdicts: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
     """The verdicts' shares of the gap in the features' units. `moved` and `se` count toward the partner."""
-    keys = [*KEY, "measure"]
+    keys = [*WHO, "measure"]
     shares = [
         verdicts.reindex(columns=[*keys, *names]).rename(columns=names).assign(effect=effect)
         for effect, names in ((SLOPE, _OF_SLOPES), (SHIFT, _OF_SHIFTS))
     ]
-    gaps = moves.reindex(columns=[*keys, "line_gap"]).drop(columns="interaction").dropna().drop_duplicates()
+    gaps = moves[[*keys, "line_gap"]].drop(columns="interaction").dropna().drop_duplicates()
     texts = dict.fromkeys([*keys, "effect"], str)
     table = places.astype(texts).merge(pd.concat(shares).astype(texts))
     gaps = gaps.rename(columns={"pair": "compared_as"})

@@ -2,13 +2,13 @@
 
 from kaldi_accom.corpus.tracks import NAMES
 from kaldi_accom.formats.columns import counts, flags, numbers, texts
+from kaldi_accom.inference.columns import WHO
 
 MEASURES = ("proximity", "convergence", "approach", "synchrony")
 MEASURES += ("turn_proximity", "turn_convergence", "turn_synchrony")  # type: ignore[assignment]
 ENTRAINS, DISENTRAINS, FOLLOWS, NOT_TESTED = "entrains", "disentrains", "follows", "not tested"
 SLOPE, SHIFT = "slope", "shift"
 
-KEY = [*NAMES, "partner"]
 _PLACE = (
     texts(*NAMES)
     | counts("turn")
@@ -27,7 +27,7 @@ SPEAKERS = (
     | texts("syllables_from")
     | numbers("pitch_floor", "pitch_ceiling", "formant_ceiling")
 )
-VOWEL_CHANGES = texts(*KEY, "effect", "vowel") | counts("n_early", "n_late")
+VOWEL_CHANGES = texts(*WHO, "effect", "vowel") | counts("n_early", "n_late")
 VOWEL_CHANGES |= numbers(
     *(f"{formant}_{when}" for when in ("early", "late", "partner") for formant in ("f1", "f2"))
 )
@@ -41,10 +41,10 @@ RECURRENCE |= texts("leader") | counts("lag") | numbers("near", "strangers_near"
 
 # These pass between jobs.
 # `with_pitch` is the correlation of replies' pitch with the level of the turns before.
-TESTS = texts(*KEY, "feature", "measure") | counts("n") | numbers("value", "baseline", "effect", "p")
+TESTS = texts(*WHO, "feature", "measure") | counts("n") | numbers("value", "baseline", "effect", "p")
 TESTS |= texts("note") | numbers("with_pitch")
 # A speaker's mean in an interaction, for each vowel or under the label "".
 MEANS = texts(*NAMES, "feature", "label") | numbers("mean")
 # Where a speaker lies: `level` is their mean in the interaction (slope) or in the pre-test (shift).
-PLACES = texts(*KEY, "measure", "effect", "unit", "kind", "compared_as") | flags("logarithmic")
+PLACES = texts(*WHO, "measure", "effect", "unit", "kind", "compared_as") | flags("logarithmic")
 PLACES |= counts("n") | numbers("level", "partner_value", "gap") | DISTANCES

@@ -1,8 +1,8 @@
-"""The job that sets partners against strangers: in proximity, and in who follows whom."""
+"""Partners set against strangers: in proximity, and in who follows whom."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,10 @@ import pandas as pd
 from kaldi_accom.corpus.row import group_by
 from kaldi_accom.corpus.tracks import NAMES
 from kaldi_accom.formats.columns import from_rows
-from kaldi_accom.formats.tables import read_table, write_table
+from kaldi_accom.inference.columns import WHO
 from kaldi_accom.measures.features import PITCH, Feature
-from kaldi_accom.names import safe_name
-from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.replication.entrainment import columns
-from kaldi_accom.replication.entrainment.arguments import Cast, Member
+from kaldi_accom.replication.entrainment.arguments import Member
 from kaldi_accom.replication.entrainment.following import Runs, following_of, runs_of
 from kaldi_accom.stats.entrainment import proximity
 from kaldi_accom.stats.grouped import mean_known
@@ -26,29 +24,22 @@ _SHARED_CHANNEL = "a room or a line that partners share makes their formants ali
 _HIGH_VOICE = 8.0  # semitones above 100 Hz, between most men and most women
 
 
-def compare(
-    outputs: Outputs, cast: Cast, features: Sequence[Feature], turns: Path, means: Path, lags: int
-) -> None:
-    names = [feature.name for feature in features]
-    table = read_table(turns, [*NAMES, "time", "duration", *names])
-    for name, compared in comparisons(cast, features, table, read_table(means), lags).items():
-        write_table(compared, outputs[name])
-
-
 def comparisons(
-    cast: Cast, features: Sequence[Feature], turns: pd.DataFrame, means: pd.DataFrame, lags: int
-) -> dict[str, Any]:
-    runs, voices = runs_of(turns, features), _Voices(means, cast.members)
-    members = [member for member in cast.members if member.key in runs]
+    members: Sequence[Member],
+    features: Sequence[Feature],
+    turns: pd.DataFrame,
+    means: pd.DataFrame,
+    lags: int,
+) -> dict[str, pd.DataFrame]:
+    runs, voices = runs_of(turns, features), _Voices(means, members)
+    members = [member for member in members if member.key in runs]
     theirs = group_by(members, lambda member: (member.pair, member.speaker))
-    pairs = {name: len(own) for name, own in group_by(theirs, lambda key: key[1]).items()}
+    pairs = Counter(speaker for _, speaker in theirs)
 
     def stand_ins(own: Member) -> list[Member]:
         """Each of the speaker's strangers at the same task, or else in their first interaction."""
-        found = (
-            theirs.get((pair, name), []) for pair, name in cast.strangers[safe_name(own.pair, own.speaker)]
-        )
-        return [min(parts, key=lambda part: part.task != own.task) for parts in found if parts]
+        found = (theirs[stranger] for stranger in own.strangers if stranger in theirs)
+        return [min(parts, key=lambda part: part.task != own.task) for parts in found]
 
     def non_partners(own: Member, partner: Member) -> list[Member]:
         """Against unmatched ones, any two women or two men would seem close in pitch. An interviewer with an
@@ -59,20 +50,15 @@ def comparisons(
     kinds = {"proximity": columns.TESTS, "following": columns.FOLLOWING}
     kinds |= {"lag_profiles": columns.LAG_PROFILES, "recurrence": columns.RECURRENCE}
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in kinds}
-    for (pair, interaction), present in group_by(members, lambda member: member.key[:2]).items():
+    for present in group_by(members, lambda member: member.key[:2]).values():
         for both in combinations(sorted(present, key=lambda member: runs[member.key].place[0]), 2):
-            names = {
-                "pair": pair,
-                "interaction": interaction,
-                "speaker": both[0].speaker,
-                "partner": both[1].speaker,
-            }
+            names = dict(zip(WHO, (*both[0].key, both[1].speaker), strict=True))
             others = [non_partners(*both), non_partners(*both[::-1])]
             rows["proximity"] += [names | row for row in voices.proximity(both, others, features)]
             strangers: list[list[Runs]] = [[runs[other.key] for other in stand_ins(own)] for own in both]
             for table, row in following_of([runs[own.key] for own in both], strangers, features, lags):
                 rows[table].append(names | row)
-    return {name: from_rows(kind, rows[name]) for name, kind in kinds.items()}
+    return {name: from_rows(kind, rows[name]).to_pandas() for name, kind in kinds.items()}
 
 
 class _Voices:

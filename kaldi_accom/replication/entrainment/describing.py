@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from kaldi_accom.corpus.row import group_by
-from kaldi_accom.corpus.tracks import NAMES, POSTTEST, PRETEST
+from kaldi_accom.corpus.tracks import POSTTEST, PRETEST
 from kaldi_accom.engine.loading import PerTrack, load_reasons, load_tokens
 from kaldi_accom.engine.sources import Screened
 from kaldi_accom.formats.columns import from_columns, from_rows, joined, numbers
 from kaldi_accom.formats.records import read_record
-from kaldi_accom.formats.tables import write_table
+from kaldi_accom.formats.tables import write_tables
 from kaldi_accom.measures.features import F1, F2, Feature
 from kaldi_accom.measures.screening import OVERLAPS
 from kaldi_accom.measures.values import (
@@ -42,7 +42,7 @@ class Spoken:
 
     def __init__(self, pair: str, part: Screened) -> None:
         track, self.sources = part.sources[0].track, part.sources
-        self.names = dict(zip(NAMES, (pair, track.interaction, track.speaker), strict=True))
+        self.names = part.sources[0].names | {"pair": pair}
         words, phones = (load_tokens(part.sources, level) for level in ("word", "phone"))
         vowels = phones.take(np.isfinite(values_of(phones, "vowel_duration")))
         self.all, self.reasons = (
@@ -98,8 +98,7 @@ def describe(
         "words": joined(columns.WORDS | added, [_words(each, columns.WORDS | added) for each in own]),
         "vowels": joined(columns.VOWELS, list(map(_vowels, own))),
     }
-    for name, path in outputs.items():
-        write_table(tables[name], path)
+    write_tables(tables, outputs)
 
 
 _SMALL = {

@@ -7,69 +7,78 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from kaldi_accom.corpus.tracks import interaction_order
-from kaldi_accom.formats.tables import open_table, read_table, write_table
+from kaldi_accom.corpus.tracks import NAMES, interaction_order
+from kaldi_accom.formats.tables import read_table, write_tables
+from kaldi_accom.inference.columns import WHO
 from kaldi_accom.inference.words import CONVERGES, DIVERGES, DRIFTS, NO_EVIDENCE, NOT_CHECKED, TOO_LITTLE
 from kaldi_accom.measures.features import INTENSITY, Feature
 from kaldi_accom.pipeline.jobs import Outputs
+from kaldi_accom.replication.entrainment.arguments import Member
 from kaldi_accom.replication.entrainment.changes import CHANGES, changes_of
 from kaldi_accom.replication.entrainment.columns import (
     DISENTRAINS,
     ENTRAINS,
     FOLLOWS,
-    KEY,
     MEASURES,
     NOT_TESTED,
     SLOPE,
 )
+from kaldi_accom.replication.entrainment.comparing import comparisons
 from kaldi_accom.stats.inference import LEVEL, mean_test
 from kaldi_accom.stats.multiplicity import false_discovery_q
 
 _SYMMETRIC = ("proximity", "convergence", "synchrony", "turn_convergence")
-_COLUMNS = [*KEY, "feature", "measure", "n", "value", "baseline", "effect", "p", "q", "finding", "note"]
+_COLUMNS = [*WHO, "feature", "measure", "n", "value", "baseline", "effect", "p", "q", "finding", "note"]
 _AS_FINDING = {CONVERGES: ENTRAINS, DIVERGES: DISENTRAINS, NOT_CHECKED: NOT_TESTED, DRIFTS: NO_EVIDENCE}
 _NO_VERDICTS = "the controls are switched off"
 
 
-def conclude(outputs: Outputs, inputs: Mapping[str, Path], features: Sequence[Feature]) -> None:
-    tables = {name: read_table(path) for name, path in inputs.items() if name != "moves"}
-    with open_table(inputs["moves"]) as file:
-        wanted = [name for name in (*KEY, "measure", "line_gap") if name in file.schema_arrow.names]
-    concluded = conclusions(tables | {"moves": read_table(inputs["moves"], wanted)}, features)
-    for name, path in outputs.items():
-        write_table(concluded[name], path)
+def conclude(
+    outputs: Outputs,
+    inputs: Mapping[str, Path],
+    members: Sequence[Member],
+    features: Sequence[Feature],
+    lags: int,
+) -> None:
+    needed = {"moves": [*WHO, "measure", "line_gap"]}
+    needed["turns"] = [*NAMES, "time", "duration", *(feature.name for feature in features)]
+    tables = {name: read_table(path, needed.get(name)) for name, path in inputs.items()}
+    write_tables(conclusions(tables, members, features, lags), outputs)
 
 
-def conclusions(tables: Mapping[str, pd.DataFrame], features: Sequence[Feature]) -> dict[str, pd.DataFrame]:
+def conclusions(
+    tables: Mapping[str, pd.DataFrame], members: Sequence[Member], features: Sequence[Feature], lags: int
+) -> dict[str, pd.DataFrame]:
     """A study without turns has only `changes`."""
     changes = changes_of(tables["places"], tables["measures"], tables["moves"])
-    if "tests" not in tables:
+    if "turns" not in tables:
         return {"changes": changes[CHANGES]}
+    compared = comparisons(members, features, tables["turns"], tables["means"], lags)
     approaches = (
         changes[changes["effect"] == SLOPE].drop(columns="effect").rename(columns={"measure": "feature"})
     )
-    tests = _tests(pd.concat([tables["tests"], tables["proximity"]]), approaches, tables["measures"].empty)
+    tests = _tests(pd.concat([tables["tests"], compared["proximity"]]), approaches, tables["measures"].empty)
     tests = _in_order(tests, [feature.name for feature in features])
     whole = (tests["measure"].isin(_SYMMETRIC)) & (tests.groupby("pair")["speaker"].transform("nunique") <= 2)
-    recurrence = _with_findings(tables["recurrence"], "lag")
-    recurrence.loc[(recurrence["feature"] == INTENSITY.name) & recurrence["near"].notna(), "finding"] = (
-        NOT_TESTED
-    )
+    shown = tests[_COLUMNS].copy()
+    shown.loc[whole, ["speaker", "partner"]] = ""
+    recurrence = _with_findings(compared["recurrence"], "lag")
+    of_level = (recurrence["feature"] == INTENSITY.name) & recurrence["near"].notna()
+    recurrence.loc[of_level, "finding"] = NOT_TESTED
     return {
         "changes": changes[CHANGES],
-        "phonetic": tests.assign(**{who: tests[who].mask(whole, "") for who in ("speaker", "partner")})[
-            _COLUMNS
-        ],
+        "phonetic": shown,
         "phonetic_overall": _overall(tests, tables["measures_overall"]),
-        "phonetic_agreement": _agreement(tests, tables["verdicts"][[*KEY, "slope", "verdict"]]),
-        "following": _with_findings(tables["following"], "lag", FOLLOWS),
+        "phonetic_agreement": _agreement(tests, tables["verdicts"][[*WHO, "slope", "verdict"]]),
+        "following": _with_findings(compared["following"], "lag", FOLLOWS),
         "recurrence": recurrence,
+        "lag_profiles": compared["lag_profiles"],
     }
 
 
 def _tests(tests: pd.DataFrame, approaches: pd.DataFrame, switched_off: bool) -> pd.DataFrame:
     """The verdicts give `approach`, and the test of `convergence`, which is the two approaches together."""
-    keys = [*KEY, "feature"]
+    keys = [*WHO, "feature"]
     tests = tests.astype(dict.fromkeys([*keys, "measure", "note"], str)).reset_index(drop=True)
     mirrored = approaches.rename(columns={"speaker": "partner", "partner": "speaker"})
     one, other = (tests[keys].merge(own, "left", keys) for own in (approaches, mirrored))
@@ -147,8 +156,8 @@ def _overall(tests: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
 
 def _agreement(tests: pd.DataFrame, trends: pd.DataFrame) -> pd.DataFrame:
     approaches = tests.loc[(tests["measure"] == "approach") & (tests["feature"] != INTENSITY.name)]
-    texts = dict.fromkeys(KEY, str)
-    both = trends.astype(texts).merge(approaches[[*KEY, "feature", "effect", "finding"]].astype(texts))
+    texts = dict.fromkeys(WHO, str)
+    both = trends.astype(texts).merge(approaches[[*WHO, "feature", "effect", "finding"]].astype(texts))
     holistic = (both["verdict"] == CONVERGES).to_numpy(int) - (both["verdict"] == DIVERGES).to_numpy(int)
     feature = (both["finding"] == ENTRAINS).to_numpy(int) - (both["finding"] == DISENTRAINS).to_numpy(int)
     cases = {

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_accom.corpus.tokens import Tokens, read_vowels
-from kaldi_accom.corpus.tracks import Track
 from kaldi_accom.engine.loading import PerTrack, load_tokens
 from kaldi_accom.engine.sources import Source
 from kaldi_accom.features import prosody
@@ -178,8 +177,7 @@ def fit_ranges(
 def measure_batch(
     outputs: Outputs,
     how: Listening,
-    tracks: Sequence[Track],
-    segments: Path,
+    sources: Sequence[Source],
     audio: Sequence[Path],
     vowels: Path,
     ranges: Mapping[str, Path],
@@ -188,8 +186,8 @@ def measure_batch(
     vowel_of, fitted = read_vowels(vowels), {name: read_ranges(path) for name, path in ranges.items()}
     cells: dict[str, list[Cells]] = {"word": [], "phone": []}
     contours = {}
-    for track in tracks:
-        heard, own = _heard(Source(track, segments)), fitted[track.speaker]
+    for source in sources:
+        track, heard, own = source.track, _heard(source), fitted[source.track.speaker]
         of_words, of_phones, contours[track.id] = Listener(how).listen(
             heard, vowel_of, own, track.unit == "word"
         )

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import cast
 
 from kaldi_accom import extras
 from kaldi_accom.corpus.row import group_by
@@ -12,28 +11,25 @@ from kaldi_accom.corpus.tracks import POSTTEST, PRETEST, Track, interaction_orde
 from kaldi_accom.designs.contrast import Part
 from kaldi_accom.engine.analysis import Analysis
 from kaldi_accom.engine.outline import key_of
-from kaldi_accom.engine.sources import Source
 from kaldi_accom.engine.tables import gather_job
 from kaldi_accom.formats.tables import read_rows
 from kaldi_accom.measures import features as known
 from kaldi_accom.measures.features import Feature, label_of
 from kaldi_accom.measures.values import Level, Pattern
 from kaldi_accom.names import listed, safe_name
-from kaldi_accom.pipeline.jobs import Job, Step
-from kaldi_accom.replication.entrainment.arguments import Cast, Comparison, Listening, Member
+from kaldi_accom.pipeline.jobs import Job
+from kaldi_accom.replication.entrainment.arguments import Comparison, Listening, Member
 from kaldi_accom.settings import setting_file
-from kaldi_accom.settings.engine import VerdictSettings
 from kaldi_accom.settings.phonetic import PhoneticSettings
+from kaldi_accom.settings.studies import DialogueSettings
 
 _HERE = __name__.rpartition(".")[0]
 _FITTING_TRACKS = 24  # of a speaker, spread over the study
-_OF_TURNS = ("phonetic", "phonetic_overall", "phonetic_agreement", "following", "recurrence")
+_OF_TURNS = ("phonetic", "phonetic_overall", "phonetic_agreement", "following", "recurrence", "lag_profiles")
 
 
 class Entrainment(Analysis):
-    @cached_property
-    def settings(self) -> PhoneticSettings:
-        return cast(PhoneticSettings, self.exp.settings)
+    settings: DialogueSettings  # the dominoes study's lack those of `PhoneticSettings`
 
     @cached_property
     def _listens(self) -> bool:
@@ -78,18 +74,30 @@ class Entrainment(Analysis):
     def token_values(self, batch: str) -> list[Path]:
         return [self._file("values", batch)] * self._listens + [self._file("lab", batch)] * self._has_lab
 
-    def features(self) -> Sequence[Step]:
+    def check(self) -> None:
         if self._listens and self.settings.tracker == "praat":
             extras.require("phonetic")
-        return [self._lab_job] * self._has_lab + [self._ranges_jobs, self._listening_jobs] * self._listens
 
-    def analyze(self) -> list[Step]:
-        steps: list[Step] = [self._describe_jobs, self._gather_jobs, self._compare_job, self._conclude_job]
-        return [lambda step=step: step() if self._features else [] for step in steps]  # type: ignore[misc]
+    def features(self) -> Iterator[Job]:
+        if self._listens:
+            yield from self._ranges_jobs()
+            yield from self._listening_jobs()
+        if self._has_lab:
+            yield self._lab_job()
 
-    def tables(self) -> list[str]:
+    def analyze(self) -> Iterator[Job]:
+        if self._features:
+            yield from self._describe_jobs()
+            for kind, target in self._described.items():
+                covariates = self.exp.table_file("covariates") if target.parent.name == "results" else None
+                parts = (self._file(kind, name) for name in self._units)
+                yield gather_job(f"phonetic-{kind}", parts, target, covariates)
+            yield self._conclude_job()
+
+    @cached_property
+    def tables(self) -> list[str]:  # type: ignore[override]
         names = ["changes", "vowel_changes", "phonetic_speakers", *["lab_measures"] * self._has_lab]
-        return [*names, *(*_OF_TURNS, "lag_profiles") * self._talk] if self._features else []
+        return [*names, *_OF_TURNS * self._talk] if self._features else []
 
     def exclusions(self) -> list[Path]:
         return [self._file("lab", "left out")] * self._has_lab
@@ -118,21 +126,21 @@ class Entrainment(Analysis):
             )
         return " ".join(sentences)
 
-    def _file(self, kind: str, name: str, suffix: str = ".parquet") -> Path:
-        return self.exp.work_file(f"phonetic/{kind}", name).with_suffix(suffix)
+    def _file(self, kind: str, name: str, suffix: str = "parquet") -> Path:
+        return self.exp.work_file(f"phonetic/{kind}", name, suffix)
 
     def _ranges_file(self, speaker: str) -> Path:
-        return self._file("ranges", safe_name(speaker), ".npz")
+        return self._file("ranges", safe_name(speaker), "npz")
 
     def _listening(self, tracks: Sequence[Track]) -> dict[str, object]:
         """The audio files are named so that a job is stale when they change."""
         how = Listening(self.settings.pitch_step, self.settings.tracker, self._by_phones)
         return {"how": how, "audio": _paths(track.audio for track in tracks), "vowels": self.exp.vowels_file}
 
-    def _lab_job(self) -> Iterator[Job]:
+    def _lab_job(self) -> Job:
         exp, settings = self.exp, self.settings
         arguments = {
-            "sources": [Source(track, exp.segments_file(track.batch)) for track in exp.tracks],
+            "sources": self.outline.sources(exp.tracks),
             "table": setting_file(settings.lab_table) if settings.lab_table else None,
             "wanted": settings.lab_columns,
             "tiers": settings.lab_tiers,
@@ -140,7 +148,7 @@ class Entrainment(Analysis):
         }
         outputs = {f"values-{batch}": self._file("lab", batch) for batch in exp.batches}
         outputs |= {"measures": exp.table_file("lab_measures"), "left_out": self.exclusions()[0]}
-        yield Job("lab-measures", f"{_HERE}.lab:place_values", arguments, outputs)
+        return Job("lab-measures", f"{_HERE}.lab:place_values", arguments, outputs)
 
     def _ranges_jobs(self) -> Iterator[Job]:
         for speaker, tracks in self.exp.tracks_by("speaker").items():
@@ -150,29 +158,20 @@ class Entrainment(Analysis):
                 once, key=lambda t: (interaction_order(t.interaction), t.end - t.start, t.text, t.start)
             )
             spread = own[:: -(-len(own) // _FITTING_TRACKS)]
-            sources = [Source(track, self.exp.segments_file(track.batch)) for track in spread]
-            arguments, outputs = (
-                self._listening(spread) | {"sources": sources},
-                {"ranges": self._ranges_file(speaker)},
-            )
+            arguments = self._listening(spread) | {"sources": self.outline.sources(spread)}
+            outputs = {"ranges": self._ranges_file(speaker)}
             yield Job(f"ranges-{safe_name(speaker)}", f"{_HERE}.listening:fit_ranges", arguments, outputs, 24)
 
     def _listening_jobs(self) -> Iterator[Job]:
         for batch, tracks in self.exp.batches.items():
             ranges = {speaker: self._ranges_file(speaker) for speaker in sorted({t.speaker for t in tracks})}
-            files = {"tracks": tracks, "segments": self.exp.segments_file(batch), "ranges": ranges}
+            arguments = self._listening(tracks) | {"sources": self.outline.sources(tracks), "ranges": ranges}
             outputs = {
                 "values": self._file("values", batch),
-                "contours": self._file("contours", batch, ".npz"),
+                "contours": self._file("contours", batch, "npz"),
             }
             seconds = sum(track.end - track.start for track in tracks)
-            yield Job(
-                f"phonetic-{batch}",
-                f"{_HERE}.listening:measure_batch",
-                self._listening(tracks) | files,
-                outputs,
-                seconds,
-            )
+            yield Job(f"phonetic-{batch}", f"{_HERE}.listening:measure_batch", arguments, outputs, seconds)
 
     @cached_property
     def _units(self) -> dict[str, list[Part]]:
@@ -207,8 +206,8 @@ class Entrainment(Analysis):
             )
             arguments = {
                 "pair": pair,
-                "parts": list(map(self.verdict().screened, parts)),
-                "heard": list(map(self.verdict().screened, heard)),
+                "parts": list(map(self.verdict.screened, parts)),
+                "heard": list(map(self.verdict.screened, heard)),
                 "comparisons": [
                     Comparison(
                         contrast.unit,
@@ -221,7 +220,7 @@ class Entrainment(Analysis):
                 ],
                 "measures": self.measures(),
                 "ranges": {speaker: self._ranges_file(speaker) for speaker in speakers if self._listens},
-                "contours": [self._file("contours", batch, ".npz") for batch in batches],
+                "contours": [self._file("contours", batch, "npz") for batch in batches],
                 "syllables_from": "phones" if self._by_phones else "spelling",
                 "turn_pause": self.settings.turn_pause if self._talk else None,
             }
@@ -229,44 +228,35 @@ class Entrainment(Analysis):
             seconds = sum(part.seconds for part in parts)
             yield Job(f"phonetic-{name}", f"{_HERE}.describing:describe", arguments, outputs, seconds)
 
-    def _gather_jobs(self) -> Iterator[Job]:
-        for kind, target in self._described.items():
-            covariates = self.exp.table_file("covariates") if target.parent.name == "results" else None
-            yield gather_job(
-                f"phonetic-{kind}", (self._file(kind, n) for n in self._units), target, covariates
-            )
+    def _conclude_job(self) -> Job:
+        inputs = self.exp.table_files("moves", "measures", "measures_overall", "verdicts")
+        inputs |= {
+            kind: self._described[kind] for kind in ("places", *("tests", "means", "turns") * self._talk)
+        }
+        members = list(self._members()) if self._talk else []
+        arguments = {
+            "inputs": inputs,
+            "members": members,
+            "features": self._features,
+            "lags": self.settings.lags,
+        }
+        outputs = self.exp.table_files("changes", *_OF_TURNS * self._talk)
+        return Job("phonetic", f"{_HERE}.findings:conclude", arguments, outputs)
 
-    def _compare_job(self) -> Iterator[Job]:
-        if not self._talk:
-            return
-        members, match = [], [name.casefold() for name in cast(VerdictSettings, self.settings).match]
-        for key, covariates in self.outline.covariates.items():
-            if key[1] not in (PRETEST, POSTTEST):
-                values = {name.casefold(): value.casefold() for name, value in covariates.items()}
-                group = " ".join(filter(None, map(values.get, match)))
-                members.append(Member(*key, values.get("task") or key[1], group))
+    def _members(self) -> Iterator[Member]:
         strangers = {
-            contrast.name: [
-                (own.part.pair, own.part.speaker) for own in self.strangers_of(contrast) if not own.borrowed
-            ]
+            (contrast.pair, contrast.speaker): tuple(
+                (own.part.pair, own.part.speaker)
+                for own in self.verdict.strangers_of(contrast)
+                if not own.borrowed
+            )
             for contrast in self.outline.contrasts
         }
-        arguments = {"cast": Cast(members, strangers), "features": self._features, "lags": self.settings.lags}
-        arguments |= {kind: self._described[kind] for kind in ("turns", "means")}
-        outputs = {kind: self._file("study", kind) for kind in ("proximity", "following", "recurrence")}
-        outputs["lag_profiles"] = self.exp.table_file("lag_profiles")
-        yield Job("phonetic-strangers", f"{_HERE}.comparing:compare", arguments, outputs)
-
-    def _conclude_job(self) -> Iterator[Job]:
-        kinds = ("places", *("tests", "proximity", "following", "recurrence") * self._talk)
-        inputs = {kind: self._file("study", kind) for kind in kinds}
-        inputs |= {
-            name: self.exp.table_file(name) for name in ("moves", "measures", "measures_overall", "verdicts")
-        }
-        outputs = {name: self.exp.table_file(name) for name in ("changes", *_OF_TURNS * self._talk)}
-        yield Job(
-            "phonetic", f"{_HERE}.findings:conclude", {"inputs": inputs, "features": self._features}, outputs
-        )
+        for key, part in self.outline.parts.items():
+            if part.interaction not in (PRETEST, POSTTEST):
+                task = self.outline.values_in(part, ["task"]) or part.interaction
+                group = self.outline.values_in(part, self.settings.match)
+                yield Member(*key, task, group, strangers.get((part.pair, part.speaker), ()))
 
 
 def _paths(names: Iterable[str]) -> list[Path]:

@@ -1,6 +1,5 @@
 """The jobs that align a batch of utterance pairs: to draw differences from, or to measure."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -20,21 +19,18 @@ from kaldi_accom.replication.repetition.saved import read_distance
 from kaldi_accom.replication.repetition.vectors import Vector
 
 CLASSES = ("equivalent", "different")
+Stores = Mapping[Path, Sequence[str]]  # the tracks to read from each
 
 
-def read_frames(stores: Mapping[str, Path]) -> dict[str, np.ndarray]:
-    """Each track's frames, from the store named for it."""
-    tracks = defaultdict(list)
-    for track, store in stores.items():
-        tracks[store].append(track)
+def read_frames(stores: Stores) -> dict[str, np.ndarray]:
     return {
-        track: kept.frames for store, ids in tracks.items() for track, kept in read_store(store, ids).items()
+        track: kept.frames for path, ids in stores.items() for track, kept in read_store(path, ids).items()
     }
 
 
 def draw(
     outputs: Outputs,
-    stores: Mapping[str, Path],
+    stores: Stores,
     pairs: Sequence[Sequence[str]],
     each: float,
     vector: Vector,
@@ -57,11 +53,11 @@ def draw(
 
 def measure(
     outputs: Outputs,
-    stores: Mapping[str, Path],
+    stores: Stores,
     pairs: Sequence[Sequence[str]],
     name: str,
     model: Path,
-    pitches: Mapping[str, Path],
+    pitches: Stores,
 ) -> None:
     """The distances of pairs in the set `name`. Pairs of different texts are also measured along a line."""
     saved = read_distance(model)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kaldi_accom.corpus.tracks import Track
-from kaldi_accom.formats.tables import read_table, write_table
+from kaldi_accom.formats.tables import read_table, write_tables
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.replication.repetition.compare import compare
 from kaldi_accom.replication.repetition.extraction import read_utterance
@@ -45,5 +45,4 @@ def describe(
             columns=["speaker", "set"],
         ),
     }
-    for name, table in tables.items():
-        write_table(table, outputs[name])
+    write_tables(tables, outputs)

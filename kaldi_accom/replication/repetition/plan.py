@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
+from kaldi_accom.corpus.row import group_by
 from kaldi_accom.corpus.tracks import Track
 from kaldi_accom.engine.analysis import Analysis
-from kaldi_accom.engine.tables import gather_job
+from kaldi_accom.engine.outline import Outline
+from kaldi_accom.engine.tables import gather_jobs
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.tables import read_rows
 from kaldi_accom.frames.auditory import AuditoryFrames
 from kaldi_accom.frames.htk import HtkFrames
-from kaldi_accom.pipeline.jobs import Job, Step
+from kaldi_accom.pipeline.jobs import Job
 from kaldi_accom.replication.repetition.extraction import labelled_spans, untrimmed_span
 from kaldi_accom.replication.repetition.pairs import (
     CONDITIONS,
@@ -37,32 +39,18 @@ _EXAMPLE = ("example", "example_frames", "example_curve", "eigenvalues", "speake
 class RepetitionPaper(Analysis):
     """Each property is first asked for after the stage that it reads from."""
 
-    def __init__(self, *given: Any) -> None:
-        super().__init__(*given)
-        exp, self.settings = self.exp, cast(RepetitionSettings, self.exp.settings)
-        self.model = exp.root / "models" / "distance.json"
+    settings: RepetitionSettings
+    tables = ("classifier", "comparisons", "effects", "excluded")
+
+    def __init__(self, outline: Outline, verdict: None) -> None:
+        super().__init__(outline, verdict)
+        self.model = self.exp.root / "models" / "distance.json"
         self.reused = setting_file(self.settings.model) if self.settings.model else None
-        self.utterances = exp.table_file("utterances")
-        self.distances = exp.root / "results" / "distances.parquet"
-
-    def features(self) -> list[Step]:
-        return [self.extract, self.list_utterances]
-
-    def train(self) -> list[Step]:
-        return [self.reuse] if self.reused else [lambda: self.training_draws, self.fit]
-
-    def score(self) -> list[Step]:
-        return [lambda: [*self.test_draws, *self.measurements]]
-
-    def analyze(self) -> list[Step]:
-        return [self.conclude]
-
-    def tables(self) -> Sequence[str]:
-        return ("classifier", "comparisons", "effects", "excluded")
+        self.utterances = self.exp.table_file("utterances")
+        self.distances = self.exp.root / "results" / "distances.parquet"
 
     def report_tables(self) -> dict[str, Path]:
-        names = ("utterances", *_EXAMPLE)
-        return {name: self.exp.table_file(name) for name in names} | {"distances": self.distances}
+        return self.exp.table_files("utterances", *_EXAMPLE) | {"distances": self.distances}
 
     def describe(self) -> str:
         settings = self.settings
@@ -89,7 +77,7 @@ class RepetitionPaper(Analysis):
             "microphone or room can change, also differed more than between repetitions."
         )
 
-    def extract(self) -> Iterator[Job]:
+    def features(self) -> Iterator[Job]:
         exp = self.exp
         if problems := list(self._problems()):
             raise InputError(*problems)
@@ -101,35 +89,29 @@ class RepetitionPaper(Analysis):
                 "vector": self.vector,
                 "trim_db": self.settings.trim_db,
             }
-            outputs = {table: exp.work_file(table, name) for table in ("utterances", "pitch")}
-            outputs["features"] = exp.features_file(name)
+            outputs = exp.table_parts(name, "utterances", "pitch") | {"features": exp.features_file(name)}
             seconds = sum(min(track.end - track.start, LONGEST) for track in tracks)
             yield Job(name, f"{_HERE}.extraction:extract", arguments, outputs, seconds)
+        yield from gather_jobs(exp, ["utterances"], list(exp.batches))
 
-    def list_utterances(self) -> Iterator[Job]:
-        parts = (self.exp.work_file("utterances", name) for name in self.exp.batches)
-        yield gather_job("utterances", parts, self.utterances)
-
-    def reuse(self) -> Iterator[Job]:
-        yield Job(
-            "reuse", "kaldi_accom.engine.tables:concatenate", {"parts": [self.reused]}, {"text": self.model}
-        )
-
-    def fit(self) -> Iterator[Job]:
-        arguments = {"parts": _outputs(self.training_draws), "vector": self.vector}
+    def train(self) -> Iterator[Job]:
+        if self.reused:
+            copy = "kaldi_accom.engine.tables:concatenate"
+            yield Job("reuse", copy, {"parts": [self.reused]}, {"text": self.model})
+            return
+        yield from (draws := self._draws("train", self.training_pairs))
+        arguments = {"parts": _outputs(draws), "vector": self.vector}
         arguments |= {"penalty": self.settings.penalty, "eigenvalue_cut": self.settings.eigenvalue_cut}
         yield Job("fit", f"{_HERE}.training:fit", arguments, {"model": self.model})
 
-    def conclude(self) -> Iterator[Job]:
+    def score(self) -> list[Job]:
+        return [*self.test_draws, *self.measurements]
+
+    def analyze(self) -> Iterator[Job]:
         exp = self.exp
         speakers = [[a.speaker, b.speaker] for a, b in self.test_pairs]
         arguments = {"parts": _outputs(self.test_draws), "speakers": speakers, "model": self.model}
-        yield Job(
-            "classifier",
-            f"{_HERE}.training:evaluate",
-            arguments,
-            {"classifier": exp.table_file("classifier")},
-        )
+        yield Job("classifier", f"{_HERE}.training:evaluate", arguments, exp.table_files("classifier"))
         arguments = {
             "parts": _outputs(self.measurements),
             "tracks": exp.tracks_file,
@@ -138,7 +120,7 @@ class RepetitionPaper(Analysis):
             "unused": self._unused(),
             "same_microphone": self.settings.same_microphone,
         }
-        outputs = {name: exp.table_file(name) for name in ("comparisons", "effects", "excluded")}
+        outputs = exp.table_files("comparisons", "effects", "excluded")
         yield Job("effects", f"{_HERE}.analysis:analyze", arguments, outputs | {"distances": self.distances})
         arguments = {
             "utterances": self.utterances,
@@ -147,8 +129,7 @@ class RepetitionPaper(Analysis):
             "trained_on": [] if self.reused else sorted(self.trainers),
             "tested_on": sorted({track.speaker for track in self.test_tracks}),
         }
-        outputs = {name: exp.table_file(name) for name in _EXAMPLE}
-        yield Job("example", f"{_HERE}.example:describe", arguments, outputs)
+        yield Job("example", f"{_HERE}.example:describe", arguments, exp.table_files(*_EXAMPLE))
 
     @cached_property
     def vector(self) -> Vector:
@@ -213,51 +194,44 @@ class RepetitionPaper(Analysis):
         return {name: pairs for name, pairs in sets.items() if pairs}
 
     @cached_property
-    def training_draws(self) -> list[Job]:
-        return self._draws("train", self.training_pairs)
-
-    @cached_property
     def test_draws(self) -> list[Job]:
         return self._draws("test", self.test_pairs)
 
     @cached_property
     def measurements(self) -> list[Job]:
-        return [
-            job
-            for name, pairs in self.compared.items()
-            for job in self._aligning(
-                name, "measure", "distances", pairs, {"name": name, "model": self.model}
-            )
-        ]
+        jobs = []
+        for name, pairs in self.compared.items():
+            for label, given, cost in self._batches(name, pairs):
+                pitches = {
+                    self.exp.work_file("pitch", path.stem): ids for path, ids in given["stores"].items()
+                }
+                given |= {"name": name, "model": self.model, "pitches": pitches}
+                outputs = self.exp.table_parts(label, "distances")
+                jobs.append(Job(label, f"{_HERE}.alignment:measure", given, outputs, cost))
+        return jobs
 
     def _draws(self, name: str, pairs: Sequence[Pair]) -> list[Job]:
-        each = min(self.settings.differences / max(1, len(pairs)), _MOST_FROM_A_PAIR)
-        arguments = {
+        settings, draw = self.settings, f"{_HERE}.alignment:draw"
+        each = min(settings.differences / max(1, len(pairs)), _MOST_FROM_A_PAIR)
+        how = {
             "each": each,
             "vector": self.vector,
-            "misalignment": self.settings.misalignment,
-            "seed": self.settings.seed,
+            "misalignment": settings.misalignment,
+            "seed": settings.seed,
         }
-        return list(self._aligning(name, "draw", "differences", pairs, arguments))
+        return [
+            Job(label, draw, given | how, self.exp.table_parts(label, "differences"), cost)
+            for label, given, cost in self._batches(name, pairs)
+        ]
 
-    def _aligning(
-        self, name: str, function: str, output: str, pairs: Sequence[Pair], arguments: dict[str, Any]
-    ) -> Iterator[Job]:
+    def _batches(self, name: str, pairs: Sequence[Pair]) -> Iterator[tuple[str, dict[str, Any], float]]:
+        """For each job that aligns some of the pairs: its name, their arguments, and its cost."""
         for number, (batch, cost) in enumerate(batches(pairs, self.n_frames)):
-            recordings = {track.id: track.batch for pair in batch for track in pair}
-            given = {
-                "stores": {
-                    track: self.exp.features_file(recording) for track, recording in recordings.items()
-                },
-                "pairs": [[a.id, b.id] for a, b in batch],
+            stored = {track.id: track.batch for pair in batch for track in pair}
+            stores = {
+                self.exp.features_file(own): ids for own, ids in group_by(stored, stored.__getitem__).items()
             }
-            if function == "measure":
-                given["pitches"] = {
-                    track: self.exp.work_file("pitch", batch) for track, batch in recordings.items()
-                }
-            label = f"{name}-{number:04d}"
-            outputs = {output: self.exp.work_file(output, label)}
-            yield Job(label, f"{_HERE}.alignment:{function}", given | arguments, outputs, cost)
+            yield f"{name}-{number:04d}", {"stores": stores, "pairs": [[a.id, b.id] for a, b in batch]}, cost
 
     def _problems(self) -> Iterator[str]:
         """Whatever stops the study that can be seen without opening audio."""

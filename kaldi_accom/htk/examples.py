@@ -1,7 +1,6 @@
 """What HCompV, HInit and HRest share: the examples of one model, and passes over them."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -12,9 +11,10 @@ from kaldi_accom.htk.model_files import LOADING, SAVING, Models
 from kaldi_accom.htk.utterances import Utterance, utterances
 from kaldi_accom.models.baum_welch import Update
 from kaldi_accom.models.hmm import Hmm
-from kaldi_accom.models.isolated import iterate
 from kaldi_accom.models.sequences import Sequences
+from kaldi_accom.models.training import train_once
 
+_NO_PRUNING = 40.0  # a share of exp(−40) adds nothing to a sum
 ONE_MODEL = LOADING | SAVING | LABELS | {"l": Option("use only the segments with this label", str)}
 ITERATING = {
     "e": Option("stop when the mean score changes by less (1e-4)", float),
@@ -52,22 +52,20 @@ def load_examples(args: Arguments, models: Models, least_frames: int) -> Sequenc
 
 def train_until_settled(args: Arguments, hmm: Hmm, examples: Sequences, rule: Update, viterbi: bool) -> Hmm:
     previous, outcome = -np.inf, "stopped unsettled"
-    passes = islice(iterate(hmm, examples, rule, viterbi), max(args.get("i", 20), 0 if viterbi else 1))
-    for number, (new, scores) in enumerate(passes, 1):
+    for number in range(1, max(args.get("i", 20), 0 if viterbi else 1) + 1):
+        new, scores, statistics, _ = train_once(hmm, examples, rule, _NO_PRUNING, viterbi)
+        if not statistics.frames:
+            raise InputError("the model's transitions allow no path through any example.")
         used = scores > -np.inf
         if number == 1 and not used.all():
             args.warn(f"{(~used).sum()} examples are left out: the model's transitions give them no path.")
         mean = scores[used].mean()
         if args.trace:
             print(f"Iteration {number}: Average LogP = {mean:.5f} using {used.sum()} examples")
-        settled = abs(mean - previous) < args.get("e", 1e-4)
-        hmm, previous = (
-            hmm if settled and viterbi else new,
-            mean,
-        )  # HInit skips its last update, HRest does not
-        if settled:
-            outcome = "converged"
+        if abs(mean - previous) < args.get("e", 1e-4):
+            hmm, outcome = hmm if viterbi else new, "converged"  # HInit skips its last update, HRest does not
             break
+        hmm, previous = new, mean
     if args.trace:
         print(f"Estimation {outcome}")
     return hmm

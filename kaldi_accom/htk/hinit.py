@@ -4,7 +4,7 @@ from kaldi_accom.htk.arguments import Option, parse
 from kaldi_accom.htk.examples import ITERATING, ONE_MODEL, load_examples, train_until_settled
 from kaldi_accom.htk.model_files import MODEL_MODULES, load_one
 from kaldi_accom.htk.updating import UPDATING, update_rule
-from kaldi_accom.models.isolated import segment_uniformly
+from kaldi_accom.models.training import segment_uniformly
 
 OPTIONS = {
     **ONE_MODEL,

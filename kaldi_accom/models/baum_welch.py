@@ -87,12 +87,9 @@ def update(
     """
     enough = statistics.examples >= max(rule.min_examples, 1)
     updated = [index for index in order or range(len(inventory.models)) if enough[index]]
-    turns = {
-        row: turn for turn, index in reversed(list(enumerate(updated))) for row in inventory.rows_of(index)
-    }
-    states, floored = update_states(
-        inventory.states, statistics.moments, inventory.emissions.centre, rule, turns
-    )
+    latest_first, centre = reversed(list(enumerate(updated))), inventory.emissions.centre
+    turns = {row: turn for turn, index in latest_first for row in inventory.rows_of(index)}
+    states, floored = update_states(inventory.states, statistics.moments, centre, rule, turns)
 
     owners = [model.transitions_macro or index for index, model in enumerate(inventory.models)]
     counts: dict[str | int, np.ndarray] = {}

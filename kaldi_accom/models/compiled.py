@@ -23,7 +23,7 @@ Function = Callable[..., Any]
 
 def kernel(*uses: ModuleType, **options: Any) -> Callable[[Function], Function]:
     """As `numba.njit`, for a function that Python calls. Name the other modules whose code it `uses`."""
-    return lambda function: _Kernel(function, uses, options)
+    return lambda function: _Kernel(function, uses, options).call
 
 
 class _Kernel:
@@ -35,14 +35,14 @@ class _Kernel:
         self._folder: Path | None = None
         self._stamped = 0  # combinations of argument types
 
-    def __call__(self, *arguments: Any) -> Any:
+    def call(self, *arguments: Any) -> Any:
         try:
             result = self._compiled(*arguments)
         except OSError:  # from the cache, as no kernel touches a file
             self._compiled, self._folder = self._jit(cache=False), None
             return self._compiled(*arguments)
-        if self._folder and len(self._compiled.signatures) > self._stamped:
-            self._stamped = len(self._compiled.signatures)
+        if self._folder and len(self._compiled.overloads) > self._stamped:
+            self._stamped = len(self._compiled.overloads)
             with suppress(OSError):
                 self._cached(self._folder)[1].touch()
         return result

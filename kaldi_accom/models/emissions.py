@@ -4,26 +4,22 @@ With y = x − centre, a diagonal Gaussian's log density is linear in (y, y², 1
 re-estimate it are weighted sums of the same three.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
-from types import ModuleType
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from kaldi_accom.errors import InputError
+from kaldi_accom.models.gmm import LEAST_WEIGHT, Gmm, padded
 
 _ABSENT = -1e30  # the log density of padding and of defunct components
 _MANY_STATES = 16
 _CACHED_VALUES = 1 << 19
 # The three terms cancel, losing about ε × Σ (mean − centre)² / variance. These bound that sum.
 _FLOAT32_SPREAD, _FLOAT64_SPREAD = 2e4, 1e13
-
-
-@cache
-def kernels() -> ModuleType:
-    """Imported at first use, as numba is slow to start."""
-    return import_module("kaldi_accom.models.kernels")
+_kernels = cache(lambda: import_module("kaldi_accom.models.mixture_kernels"))  # numba is slow to start
 
 
 class Densities(NamedTuple):
@@ -41,28 +37,6 @@ class Emissions(NamedTuple):
     coefficients: np.ndarray  # (S, M, 2D + 1)
     weights: np.ndarray  # (S, M), with 1 for an absent component
     compiled: bool  # numpy takes a third longer than the kernels, but spares a short job numba's start
-
-    @classmethod
-    def of(
-        cls, centre: np.ndarray, weights: np.ndarray, means: np.ndarray, variances: np.ndarray, compiled: bool
-    ) -> Self:
-        """From (S, M) weights and (S, M, D) means and variances. A component of weight 0 is absent."""
-        live, centre = weights > 0, centre.astype(np.float32)
-        offsets, precisions = means[live] - centre, 1 / variances[live]
-        distances = (offsets**2 * precisions).sum(axis=1)
-        if distances.max() > _FLOAT64_SPREAD:
-            raise InputError(
-                "A model has variances too small to compute with. Train it with a variance floor."
-            )
-        gconsts = np.log(2 * np.pi * variances[live]).sum(axis=1)
-        constants = np.log(weights[live]) - 0.5 * (gconsts + distances)
-        dtype = np.float32 if distances.max() < _FLOAT32_SPREAD else np.float64
-        coefficients = np.zeros((*weights.shape, 2 * len(centre) + 1), dtype)
-        coefficients[..., -1] = _ABSENT
-        coefficients[live] = np.column_stack([offsets * precisions, -0.5 * precisions, constants])
-        return cls(
-            centre.astype(dtype), coefficients, np.where(live, weights, 1).astype(np.float32), compiled
-        )
 
     def take(self, states: np.ndarray) -> Self:
         coefficients, weights = self.coefficients.take(states, 0), self.weights.take(states, 0)
@@ -88,13 +62,13 @@ class Emissions(NamedTuple):
         space = np.empty((terms + states * components, len(frames)), self.centre.dtype)
         powers, log_densities = space[:terms], space[terms:]
         relative = log_densities.reshape(states, components, len(frames))
-        expand = kernels().expand if self.compiled else _expand
+        expand = _kernels().expand if self.compiled else _expand
         expand(frames := np.ascontiguousarray(frames, np.float32), self.centre, powers)
         np.matmul(self.coefficients.reshape(-1, terms), powers, out=log_densities)
         if components == 1:
             return Densities(frames, powers, log_densities, relative, log_densities)
         best, totals = np.empty((2, states, len(frames)), relative.dtype)
-        (kernels().exponentiate if self.compiled else _exponentiate)(relative, best, totals)
+        (_kernels().exponentiate if self.compiled else _exponentiate)(relative, best, totals)
         best += np.log(totals)
         return Densities(frames, powers, best, relative, totals)
 
@@ -116,7 +90,7 @@ class Emissions(NamedTuple):
         states, components, count = shares.shape
         if states >= _MANY_STATES and not hard:
             least = float(least_share)
-            kernels().add_sparsely(frames, self.centre, shares, totals, occupancy, least, rows, moments)
+            _kernels().add_sparsely(frames, self.centre, shares, totals, occupancy, least, rows, moments)
             return
         if components == 1:
             moments[rows, 0] += (occupancy * (occupancy > least_share)) @ powers.T
@@ -124,10 +98,9 @@ class Emissions(NamedTuple):
         if hard:
             nearest = (shares / self.weights[..., None]).argmax(axis=1)
             shares[:], totals = np.arange(components)[:, None] == nearest[:, None], np.ones_like(totals)
-        (kernels().share_out if self.compiled else _share_out)(shares, occupancy / totals, least_share)
-        moments[rows] += (shares.reshape(states * components, count) @ powers.T).reshape(
-            states, components, -1
-        )
+        (_kernels().share_out if self.compiled else _share_out)(shares, occupancy / totals, least_share)
+        sums = shares.reshape(states * components, count) @ powers.T
+        moments[rows] += sums.reshape(states, components, -1)
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """(S, T) float32 for any number of frames."""
@@ -136,6 +109,26 @@ class Emissions(NamedTuple):
         for start in range(0, len(frames), step):
             log_b[:, start : start + step] = self.evaluate(frames[start : start + step]).log_b
         return log_b
+
+
+def emissions_of(states: Sequence[Gmm], compiled: bool = True) -> Emissions:
+    weights, means, variances = padded(states)
+    live, centre = (
+        weights > LEAST_WEIGHT,
+        np.mean([state.mean for state in states], axis=0).astype(np.float32),
+    )
+    offsets, precisions = means[live] - centre, 1 / variances[live]
+    distances = (offsets**2 * precisions).sum(axis=1)
+    if distances.max() > _FLOAT64_SPREAD:
+        raise InputError("A model has variances too small to compute with. Train it with a variance floor.")
+    gconsts = np.log(2 * np.pi * variances[live]).sum(axis=1)
+    constants = np.log(weights[live]) - 0.5 * (gconsts + distances)
+    dtype = np.float32 if distances.max() < _FLOAT32_SPREAD else np.float64
+    coefficients = np.zeros((*weights.shape, 2 * len(centre) + 1), dtype)
+    coefficients[..., -1] = _ABSENT
+    coefficients[live] = np.column_stack([offsets * precisions, -0.5 * precisions, constants])
+    weights = np.where(live, weights, 1).astype(np.float32)
+    return Emissions(centre.astype(dtype), coefficients, weights, compiled)
 
 
 def _expand(frames: np.ndarray, centre: np.ndarray, powers: np.ndarray) -> None:

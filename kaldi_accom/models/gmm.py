@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_accom.models.emissions import Emissions
-
 LEAST_WEIGHT = 1e-5  # HTK's MINMIX: a component at or below it is defunct
 SPLIT_SDS = 0.2
+_PARAMETERS = ("weights", "means", "variances")
 
 
 class Ties(NamedTuple):
@@ -30,7 +29,7 @@ class Gmm:
     ties: Mapping[int, Ties] = field(default_factory=dict)  # of the components that have any
 
     def __post_init__(self) -> None:
-        for name in ("weights", "means", "variances"):
+        for name in _PARAMETERS:
             values = np.array(getattr(self, name), np.float64)
             values.flags.writeable = False
             object.__setattr__(self, name, values)
@@ -55,20 +54,6 @@ class Gmm:
         """(M,) log of (2π)^D × the determinant."""
         return np.log(2 * np.pi * self.variances).sum(axis=1)
 
-    @cached_property
-    def _emissions(self) -> Emissions:
-        return emissions_of([self])
-
-    def log_likelihood(self, frames: np.ndarray) -> np.ndarray:
-        """(T,) float32 log densities of (T, D) frames."""
-        return self._emissions.log_likelihoods(frames)[0]
-
-
-def emissions_of(states: Sequence[Gmm], compiled: bool = True) -> Emissions:
-    weights, means, variances = padded(states)
-    centre = np.mean([state.mean for state in states], axis=0)
-    return Emissions.of(centre, weights * (weights > LEAST_WEIGHT), means, variances, compiled)
-
 
 def padded(states: Sequence[Gmm]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(S, M) weights and (S, M, D) means and variances. Smaller states get components of weight 0."""
@@ -82,18 +67,18 @@ def padded(states: Sequence[Gmm]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def log_likelihoods(gmms: Sequence[Gmm], frames: np.ndarray) -> np.ndarray:
     """(models, T) float32: quicker than one model at a time, and the same but for rounding."""
+    from kaldi_accom.models.emissions import emissions_of
+
     return emissions_of(gmms).log_likelihoods(frames)
 
 
 def stacked(gmms: Sequence[Gmm]) -> dict[str, np.ndarray]:
     """The parameters of mixtures of one size, each with a first axis over the mixtures."""
-    return {
-        name: np.array([getattr(gmm, name) for gmm in gmms]) for name in ("weights", "means", "variances")
-    }
+    return {name: np.array([getattr(gmm, name) for gmm in gmms]) for name in _PARAMETERS}
 
 
 def unstacked(arrays: Mapping[str, np.ndarray]) -> list[Gmm]:
-    parameters = (arrays.get(name, ()) for name in ("weights", "means", "variances"))
+    parameters = (arrays.get(name, ()) for name in _PARAMETERS)
     return [Gmm(*each) for each in zip(*parameters, strict=True)]
 
 

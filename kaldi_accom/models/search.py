@@ -1,17 +1,20 @@
 """Runs sequences through a graph, in pieces of bounded size: scores, posteriors and best paths."""
 
 from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
 from itertools import pairwise
 from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_accom.models.emissions import Densities, kernels
+from kaldi_accom.models.emissions import Densities
 from kaldi_accom.models.graph import Graph
 from kaldi_accom.models.sequences import Sequences, span_indices
 
 _HELD_VALUES = 1 << 23
+_kernels = cache(lambda: import_module("kaldi_accom.models.search_kernels"))  # numba is slow to start
 
 
 class _Piece(NamedTuple):
@@ -45,8 +48,7 @@ class Search:
         if self._is_one_state:
             log_b = self.graph.emissions.log_likelihoods(sequences.frames)[0]
             return sequences.sums(log_b) + self._one_state_transitions(sequences.lengths)
-        found = [piece.scores for piece in self._pieces(sequences, revisit=False)]
-        return _for_each(sequences, found)
+        return _for_each(sequences, [piece.scores for piece in self._pieces(sequences, revisit=False)])
 
     def posteriors(
         self, sequences: Sequences, least_share: float, moments: np.ndarray
@@ -59,7 +61,7 @@ class Search:
         for piece in self._pieces(sequences):
             occupancy = piece.log_b  # which is spent, and still in the processor's cache
             occupancy.fill(0)
-            kernels().sweep_forward(arcs, *piece.record, hard, float(least_share), mass, occupancy, counts)
+            _kernels().sweep_forward(arcs, *piece.record, hard, float(least_share), mass, occupancy, counts)
             graph.emissions.add_moments(moments, graph.states, piece.densities, occupancy, least_share, hard)
             found.append(piece.scores)
         return _for_each(sequences, found), counts
@@ -71,7 +73,7 @@ class Search:
         for piece in self._pieces(sequences):
             room = len(piece.steps) * (order.nulls + 1)
             path, gain = np.empty(room, np.int64), np.empty(room)
-            taken, node = kernels().follow_best(arcs, *piece.record, piece.log_b, node, path, gain)
+            taken, node = _kernels().follow_best(arcs, *piece.record, piece.log_b, node, path, gain)
             found.append(piece.scores)
             paths.append(path[:taken].copy())
             gains.append(gain[:taken].copy())
@@ -87,14 +89,11 @@ class Search:
 
     def _pieces(self, sequences: Sequences, revisit: bool = True) -> Iterator[_Piece]:
         """In time order. Without `revisit`, only the first piece of each long sequence."""
-        emissions = self.graph.emissions
-        step, held = (
-            emissions.block_frames,
-            _HELD_VALUES // (emissions.values_per_frame + len(self.graph.emits)),
-        )
+        emissions, nodes = self.graph.emissions, len(self.graph.emits)
+        step, held = emissions.block_frames, _HELD_VALUES // (emissions.values_per_frame + nodes)
         for frames, steps, alone in _batches(sequences, min(step, held // 2)):
             size = max(min(held, 4 * step), isqrt(len(steps))) if alone else len(steps)
-            beta = np.empty(len(self.graph.emits) + kernels().LANES)
+            beta = np.empty(nodes + _kernels().LANES)
             beta.fill(-np.inf)
             if len(steps) <= size:
                 yield self._sweep(frames, steps, beta)
@@ -121,11 +120,11 @@ class Search:
         graph, rows = self.graph, len(steps)
         densities = graph.emissions.evaluate(frames)
         log_b = densities.log_b.astype(np.float32, copy=False)
-        if len(self._room) < (needed := rows * (len(graph.emits) + 1) + kernels().LANES):
+        if len(self._room) < (needed := rows * (len(graph.emits) + 1) + _kernels().LANES):
             # Only what is written takes up memory, and writing to a fresh block is slow.
             self._room = np.empty(needed if 16 * needed < _HELD_VALUES else max(needed, _HELD_VALUES))
         record = np.empty(rows), np.empty((rows, 3), np.int64), self._room
-        kernels().sweep_back(*graph.layout, log_b, steps, self.beam, self.best_only, beta, *record)
+        _kernels().sweep_back(*graph.layout, log_b, steps, self.beam, self.best_only, beta, *record)
         return _Piece(densities, log_b, steps, *record)
 
     @property
@@ -142,14 +141,12 @@ class Search:
         self, sequences: Sequences, least_share: float, moments: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         emissions, frames, log_b = self.graph.emissions, sequences.frames, np.empty(len(sequences.frames))
-        step = emissions.block_frames
+        step, rows = emissions.block_frames, self.graph.states
         for start in range(0, len(frames), step):
             densities = emissions.evaluate(frames[start : start + step])
             log_b[start : start + step] = densities.log_b[0]
             occupancy = np.ones_like(densities.log_b)
-            emissions.add_moments(
-                moments, self.graph.states, densities, occupancy, least_share, self.best_only
-            )
+            emissions.add_moments(moments, rows, densities, occupancy, least_share, self.best_only)
             del densities  # so that the next block can have its memory
         counts = np.array([len(sequences), len(frames) - len(sequences), len(sequences)], np.float64)
         return sequences.sums(log_b) + self._one_state_transitions(sequences.lengths), counts

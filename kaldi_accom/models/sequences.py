@@ -59,9 +59,8 @@ class Sequences:
     def take(self, chosen: np.ndarray) -> Self:
         """The sequences picked by a mask or by indices."""
         lengths = self.lengths[chosen]
-        return self.from_lengths(
-            self.frames.take(span_indices(self.offsets[:-1][chosen], lengths), 0), lengths
-        )
+        rows = span_indices(self.offsets[:-1][chosen], lengths)
+        return self.from_lengths(self.frames.take(rows, 0), lengths)
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """Per-frame `values` (frames, ...) summed over each sequence, in float64."""

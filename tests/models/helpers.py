@@ -6,6 +6,7 @@ import numpy as np
 
 from kaldi_accom.formats.htk_parameters import read_parameters
 from kaldi_accom.formats.htk_script import read_script
+from kaldi_accom.models.emissions import emissions_of
 from kaldi_accom.models.gmm import Gmm
 from kaldi_accom.models.hmm import Hmm
 from kaldi_accom.models.sequences import Sequences
@@ -30,6 +31,10 @@ def assert_same_model(ours, theirs, tolerance=1e-3):
             (our.means - their.means)[live] / their.variances[live] ** 0.5, 0, atol=tolerance
         )
         np.testing.assert_allclose(our.variances[live], their.variances[live], rtol=tolerance)
+
+
+def log_likelihood(gmm, frames):
+    return emissions_of([gmm]).log_likelihoods(frames)[0]
 
 
 def random_gmm(rng, components, dimension, spread=3.0):

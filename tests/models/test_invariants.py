@@ -11,7 +11,14 @@ from kaldi_accom.models.gmm import Gmm, narrow_limit, split
 from kaldi_accom.models.hmm import Inventory, left_to_right, viterbi_scores
 from kaldi_accom.models.sequences import Sequences
 from kaldi_accom.models.training import train_gmm, train_hmm
-from tests.models.helpers import assert_same_model, random_gmm, random_hmm, sample_gmm, sample_hmm
+from tests.models.helpers import (
+    assert_same_model,
+    log_likelihood,
+    random_gmm,
+    random_hmm,
+    sample_gmm,
+    sample_hmm,
+)
 
 
 def gathered(inventory, sequences):
@@ -81,7 +88,7 @@ def test_frames_that_do_not_vary_give_finite_scores(fault, floor):
     for n_states in (1, 3):
         hmm, _ = train_hmm(words, n_states, 4, variance_floor=floor)
         assert np.isfinite(viterbi_scores(hmm, Sequences.from_arrays([test, frames]))).all()
-    assert np.isfinite(train_gmm(frames, 8, 5, rng, floor).log_likelihood(test)).all()
+    assert np.isfinite(log_likelihood(train_gmm(frames, 8, 5, rng, floor), test)).all()
 
 
 def test_shifting_and_scaling_the_features_only_shifts_the_scores():

@@ -7,11 +7,12 @@ import pytest
 from scipy.special import logsumexp
 
 from kaldi_accom.models import search
-from kaldi_accom.models.gmm import Gmm, emissions_of, log_likelihoods
+from kaldi_accom.models.emissions import emissions_of
+from kaldi_accom.models.gmm import Gmm
 from kaldi_accom.models.hmm import Hmm, Inventory, left_to_right, viterbi_scores
 from kaldi_accom.models.search import Search
 from kaldi_accom.models.sequences import Sequences
-from tests.models.helpers import random_gmm, random_hmm, sample_gmm, sample_hmm
+from tests.models.helpers import log_likelihood, random_gmm, random_hmm, sample_gmm, sample_hmm
 
 
 def direct_log_likelihood(gmm, frames):
@@ -37,19 +38,21 @@ def test_densities_match_the_formula(dimension, offset):
     frames = sample_gmm(rng, gmms[1], 300)
     frames[0] += 1000
     expected = [direct_log_likelihood(gmm, frames) for gmm in gmms]
-    np.testing.assert_allclose([gmm.log_likelihood(frames) for gmm in gmms], expected, 1e-5, 1e-3)
-    np.testing.assert_allclose(log_likelihoods(gmms, np.asfortranarray(frames)), expected, 1e-5, 1e-3)
+    np.testing.assert_allclose([log_likelihood(gmm, frames) for gmm in gmms], expected, 1e-5, 1e-3)
+    np.testing.assert_allclose(
+        emissions_of(gmms).log_likelihoods(np.asfortranarray(frames)), expected, 1e-5, 1e-3
+    )
 
 
 def test_a_narrow_component_far_from_the_centre_loses_no_precision():
     gmm = Gmm([0.5, 0.5], [[0, 0], [200, 200]], [[9, 9], [1e-4, 1e-4]])
     frames = sample_gmm(np.random.default_rng(0), gmm, 100)
-    np.testing.assert_allclose(gmm.log_likelihood(frames), direct_log_likelihood(gmm, frames), atol=1e-3)
+    np.testing.assert_allclose(log_likelihood(gmm, frames), direct_log_likelihood(gmm, frames), atol=1e-3)
 
 
 def test_frames_of_another_width_are_refused():
     with pytest.raises(ValueError, match="do not fit"):
-        random_gmm(np.random.default_rng(0), 2, 3).log_likelihood(np.zeros((5, 4), np.float32))
+        log_likelihood(random_gmm(np.random.default_rng(0), 2, 3), np.zeros((5, 4), np.float32))
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -29,7 +29,7 @@ def kernel(*uses: ModuleType, **options: Any) -> Callable[[Function], Function]:
 class _Kernel:
     def __init__(self, function: Function, uses: tuple[ModuleType, ...], options: dict[str, Any]) -> None:
         self._jit = partial(numba.njit, function, nogil=True, **options)
-        paths = [Path(inspect.getfile(code)) for code in (function, *uses)]
+        paths = [Path(inspect.getfile(function)), *(Path(inspect.getfile(module)) for module in uses)]
         self._name = f"{paths[0].stem}.{function.__name__}"
         self._sources = zlib.crc32(b"".join(path.read_bytes() for path in paths))
         self._folder: Path | None = None

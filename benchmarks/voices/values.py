@@ -23,14 +23,14 @@ from kaldi_accom.measures.features import F1, F2, INTENSITY, PITCH, PITCH_RANGE,
 from kaldi_accom.measures.summaries import means_by
 from kaldi_accom.measures.values import Level, Pattern, without_frames
 from kaldi_accom.replication.entrainment import columns
-from kaldi_accom.replication.entrainment.arguments import Listening, Member
+from kaldi_accom.replication.entrainment.arguments import Member, Tracking
 from kaldi_accom.replication.entrainment.changes import places_of
 from kaldi_accom.replication.entrainment.findings import conclusions
-from kaldi_accom.replication.entrainment.listening import Heard, Listener, Piece
 from kaldi_accom.replication.entrainment.measures import add_measures
+from kaldi_accom.replication.entrainment.tracking import LabelledAudio, Piece, Tracker
 from kaldi_accom.replication.entrainment.turns import Talker, Turns, usual_vowels
 
-LISTENER = Listener(Listening(pitch_step=0.02, tracker="builtin", by_phones=True))
+TRACKER = Tracker(Tracking(pitch_step=0.02, tracker="builtin", by_phones=True))
 STOPS = Feature("stops", "stops", "ms", own=True)  # stands for a lab's own: the duration of /p/, /t/ and /k/
 FEATURES = (PITCH, PITCH_RANGE, INTENSITY, RATE, VOWEL_DURATION, F1, F2, STOPS)
 
@@ -46,8 +46,8 @@ def measured(reading: Reading) -> Talker:
             )
 
     words, phones = (Tokens.at(tier.labels, tier.start, tier.end) for tier in (reading.words, reading.phones))
-    heard, vowel_of = Heard(words, phones, pieces), read_inventory(Counter(phones.label)).vowels
-    of_words, of_phones, frames = LISTENER.listen(heard, vowel_of, LISTENER.fit([heard], vowel_of))
+    heard, vowel_of = LabelledAudio(words, phones, pieces), read_inventory(Counter(phones.label)).vowels
+    of_words, of_phones, frames = TRACKER.measure(heard, vowel_of, TRACKER.fit([heard], vowel_of))
     stops = phones.take(np.isin(phones.label, ["P", "T", "K"]) & (words.holding(phones.spans.mean(1)) >= 0))
     holders = words.holding(stops.spans.mean(1))
     of_words[STOPS.name] = means_by(holders, 1000 * stops.duration, np.ones(len(stops)), len(words))

@@ -18,8 +18,7 @@ def name_covariates(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def effect_row(effect: str, estimate: Estimate, n_pairs: int, **more: Any) -> dict[str, Any]:
-    numbers = {"estimate": estimate.value, "ci_low": estimate.low, "ci_high": estimate.high, "p": estimate.p}
-    return {"effect": effect, **numbers, "n_pairs": n_pairs, **more}
+    return {"effect": effect, **estimate.cells(), "n_pairs": n_pairs, **more}
 
 
 def covariates_of(table: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ mean of before and after is unrelated to a chance change (Oldham, 1962).
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -67,8 +67,8 @@ class Values:
     weight: np.ndarray
 
     @classmethod
-    def of(cls, speech: Speech, feature: Feature, by_word: bool = False) -> "Values":
-        """With `by_word`, a vowel's label holds its word too."""
+    def of(cls, speech: Speech, feature: Feature, by_word: bool = False, clip: bool = True) -> "Values":
+        """With `by_word`, a vowel's label holds its word too. With `clip`, outliers are pulled in."""
         tokens = speech.phones if feature.of_vowels else speech.words
         word = speech.word_of_phones() if feature.of_vowels else np.arange(len(tokens))
         value = values_of(tokens, feature.name)
@@ -78,14 +78,11 @@ class Values:
         label, groups = types, np.zeros(len(rows), int)
         if feature.of_vowels and len(rows):
             vowels = tokens.values["vowel"][rows]
-            label, groups = (
-                types + " " + vowels if by_word else vowels,
-                np.unique(vowels.astype(str), return_inverse=True)[1],
-            )
+            label = types + " " + vowels if by_word else vowels
+            groups = np.unique(vowels.astype(str), return_inverse=True)[1]
         weight = tokens.duration[rows] if feature.by_duration else np.ones(len(rows))
-        return cls(
-            word[rows], tokens.time[rows], types, label.astype(str), _clipped(value[rows], groups), weight
-        )
+        value = _clipped(value[rows], groups) if clip else value[rows]
+        return cls(word[rows], tokens.time[rows], types, label.astype(str), value, weight)
 
     @classmethod
     def join(cls, parts: Sequence["Values"]) -> "Values":
@@ -112,16 +109,35 @@ def _clipped(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Level:
-    """How far a speaker's level, such as their pitch, moves toward the partner's."""
+class ValueMeasure:
+    """What a level and a pattern share. A speaker's profile is their mean for each label."""
 
     feature: Feature
-    needs_strangers: ClassVar[bool] = False
-    fewest: ClassVar[int] = 1
+    by_word: bool = False
 
     @property
     def name(self) -> str:
-        return self.feature.name
+        return self.feature.name + BY_WORD * self.by_word
+
+    @property
+    def fewest(self) -> int:
+        """The tokens that it takes to show a partner's value of a label."""
+        return FEWEST_TOKENS if isinstance(self, Pattern) and not self.by_word else 1
+
+    def learn(self, sample: Iterable[Speech]) -> None:
+        """Nothing comes from the study as a whole."""
+
+    def values(self, speech: Speech) -> Values:
+        return Values.of(speech, self.feature, self.by_word)
+
+    def profile(self, speech: Speech, learnt: None = None) -> Means:
+        return self.values(speech).means(self.fewest)
+
+
+class Level(ValueMeasure):
+    """How far a speaker's level, such as their pitch, moves toward the partner's."""
+
+    needs_strangers = False
 
     def describe(self) -> str:
         return (
@@ -132,17 +148,8 @@ class Level:
             "heard one voice, so that a drift that everybody shares did not count."
         )
 
-    def learn(self, sample: Iterable[Speech]) -> int:
-        return 0
-
-    def values(self, speech: Speech) -> Values:
-        return Values.of(speech, self.feature)
-
-    def profile(self, speech: Speech, learnt: int = 0) -> Means:
-        return self.values(speech).means()
-
     def score(
-        self, own: Sequence[Speech], partners: Sequence[Means], strangers: Sequence[Means], learnt: int = 0
+        self, own: Sequence[Speech], partners: Sequence[Means], strangers: Sequence[Means], learnt: Any = None
     ) -> TokenScores:
         parts = [self.values(speech) for speech in own]
         spoken = [(speech, part) for speech, part in zip(own, parts, strict=True) if len(part.value)]
@@ -162,21 +169,8 @@ class Level:
         return _scores(parts, toward, not self.feature.of_vowels, line=line, unchecked=self.feature.unchecked)
 
 
-@dataclass(frozen=True)
-class Pattern:
+class Pattern(ValueMeasure):
     """How far a speaker's values for each vowel, or each word, come to rise and fall as the partner's do."""
-
-    feature: Feature
-    by_word: bool = False
-
-    @property
-    def name(self) -> str:
-        return self.feature.name + BY_WORD * self.by_word
-
-    @property
-    def fewest(self) -> int:
-        """The tokens that it takes to show a partner's value of a label."""
-        return 1 if self.by_word else FEWEST_TOKENS
 
     def describe(self) -> str:
         over = "Values word by word" if self.by_word else "Formants vowel by vowel"
@@ -185,17 +179,8 @@ class Pattern:
             "the partner's, and the partner's coefficient was set against those of the strangers."
         )
 
-    def learn(self, sample: Iterable[Speech]) -> int:
-        return 0
-
-    def values(self, speech: Speech) -> Values:
-        return Values.of(speech, self.feature, self.by_word)
-
-    def profile(self, speech: Speech, learnt: int = 0) -> Means:
-        return self.values(speech).means(self.fewest)
-
     def score(
-        self, own: Sequence[Speech], partners: Sequence[Means], strangers: Sequence[Means], learnt: int = 0
+        self, own: Sequence[Speech], partners: Sequence[Means], strangers: Sequence[Means], learnt: Any = None
     ) -> TokenScores:
         parts = [self.values(speech) for speech in own]
         whole = Values.join(parts)

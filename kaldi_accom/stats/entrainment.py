@@ -23,7 +23,7 @@ _DRIFT_TURNS = 5  # on each side, in a running level
 
 
 @dataclass(frozen=True)
-class Measure:
+class Statistic:
     """`baseline` is the value expected of non-partners, or of shuffled turns."""
 
     n: int = 0
@@ -96,48 +96,48 @@ def curves(one: Series, other: Series) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return np.empty(0), np.empty(0), np.empty(0)
 
 
-def proximity(distance: float, non_partners: np.ndarray) -> Measure:
+def proximity(distance: float, non_partners: np.ndarray) -> Statistic:
     """Minus the partners' distance, ranked among the distances of non-partners."""
     others = non_partners[np.isfinite(non_partners)]
     if not len(others) or math.isnan(distance):
-        return Measure(0, -distance)
+        return Statistic(0, -distance)
     p = (1 + np.count_nonzero(others <= distance)) / (1 + len(others))
-    return Measure(len(others), -distance, -others.mean(), others.mean() - distance, p)
+    return Statistic(len(others), -distance, -others.mean(), others.mean() - distance, p)
 
 
-def convergence(one: Series, other: Series) -> Measure:
+def convergence(one: Series, other: Series) -> Statistic:
     """The correlation with time of minus the distance between the curves. The verdicts give its test."""
     times, a, b = curves(one, other)
-    return Measure(len(one) + len(other), correlation(times, -np.abs(a - b))[0], 0.0)
+    return Statistic(len(one) + len(other), correlation(times, -np.abs(a - b))[0], 0.0)
 
 
-def synchrony(one: Series, other: Series) -> Measure:
+def synchrony(one: Series, other: Series) -> Statistic:
     """The curves' correlation. The effect is that of one's turns with the other's curve, trends aside."""
     times, a, b = curves(one, other)
     if not len(times):
-        return Measure(len(one) + len(other))
+        return Statistic(len(one) + len(other))
     around = Series(one.time, other.detrended().curve(one.time))
     together = _mean_and_p(one.detrended().values * around.detrended().values)
-    return Measure(len(one) + len(other), correlation(a, b)[0], 0.0, *together)
+    return Statistic(len(one) + len(other), correlation(a, b)[0], 0.0, *together)
 
 
-def turn_proximity(heard: np.ndarray, reply: np.ndarray) -> Measure:
+def turn_proximity(heard: np.ndarray, reply: np.ndarray) -> Statistic:
     """Minus the mean distance of replies from the turns that they follow, against shuffled turns.
 
     Each is (2, exchanges): the values, and their `departures`.
     """
     if reply.shape[1] < FEWEST_TURNS:
-        return Measure(reply.shape[1])
+        return Statistic(reply.shape[1])
     x, y = _standard(heard[1]), _standard(reply[1])
     # Less what each turn owes to being far from all the others, whichever it is paired with.
     from_x, from_y = _mean_distances(x, y), _mean_distances(y, x)
     closer = mean_test(from_x + from_y - from_x.mean() - np.abs(x - y))
     p = replace(closer, se=closer.se * _memory(x, y)).p if len(x) >= FEWEST_VALUES else math.nan
     value, shuffled = np.abs(heard[0] - reply[0]).mean(), _mean_distances(heard[0], reply[0]).mean()
-    return Measure(len(x), -value, -shuffled, closer.value, p)
+    return Statistic(len(x), -value, -shuffled, closer.value, p)
 
 
-def turn_synchrony(heard: np.ndarray, reply: np.ndarray) -> Measure:
+def turn_synchrony(heard: np.ndarray, reply: np.ndarray) -> Statistic:
     """The correlation of replies with the turns that they follow. The effect is that of their departures."""
     count, r, p = reply.shape[1], correlation(heard[1], reply[1])[0], math.nan
     if count >= FEWEST_VALUES and abs(r) <= 1:
@@ -145,13 +145,15 @@ def turn_synchrony(heard: np.ndarray, reply: np.ndarray) -> Measure:
             max(1 - r * r, 1e-12) / (count - 2)
         )
         p = Estimate(r, error, count - 2).p
-    return Measure(count, correlation(heard[0], reply[0])[0], 0.0, r, p)
+    return Statistic(count, correlation(heard[0], reply[0])[0], 0.0, r, p)
 
 
-def turn_convergence(distances: Series) -> Measure:
+def turn_convergence(distances: Series) -> Statistic:
     """The correlation with time of minus the distance at each exchange. The effect is the distance lost."""
     lost = trend(distances.time, -distances.values)
-    return Measure(len(distances), correlation(distances.time, -distances.values)[0], 0.0, lost.value, lost.p)
+    return Statistic(
+        len(distances), correlation(distances.time, -distances.values)[0], 0.0, lost.value, lost.p
+    )
 
 
 def beyond_gain(

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,16 +42,12 @@ class Estimate:
     def high(self) -> float:
         return self.value + self.margin
 
-    def detectable(self, level: float = LEVEL, power: float = 0.8) -> float:
-        """The smallest true value that a two-sided test at `level` finds with this `power`."""
-        return self.se * float(special.stdtrit(self.dof, 1 - level / 2) + special.stdtrit(self.dof, power))
+    def cells(self, name: str = "estimate") -> dict[str, Any]:
+        """As a table gives it."""
+        return {name: self.value, "ci_low": self.low, "ci_high": self.high, "p": self.p}
 
     def scaled(self, factor: float) -> "Estimate":
         return Estimate(self.value * factor, self.se * abs(factor), self.dof)
-
-    def widened(self, error: float) -> "Estimate":
-        """With a further, independent source of error."""
-        return replace(self, se=math.hypot(self.se, error))
 
     def minus(self, other: "Estimate") -> "Estimate":
         """The difference from an independent estimate, with Welch's degrees of freedom."""

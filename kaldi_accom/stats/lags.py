@@ -43,7 +43,7 @@ class Likeness:
 
 
 @dataclass(frozen=True)
-class Profile:
+class LagProfile:
     r: Likeness  # the mean of the windows' correlations
     recurrence: Likeness  # the share of the turns that recur
     windows: np.ndarray  # (lags, windows, features): the correlation with the leader in each
@@ -51,7 +51,7 @@ class Profile:
 
 def lag_profile(
     follower: np.ndarray, leader: np.ndarray, latest: np.ndarray, strangers: Sequence[np.ndarray], lags: int
-) -> Profile:
+) -> LagProfile:
     """`latest` is, for each of the follower's turns, the leader's last one before it, or −1.
 
     Where strangers are few, the leader's own turns make up the number, backward and from other starts.
@@ -66,7 +66,7 @@ def lag_profile(
     error = 1 / np.sqrt(np.maximum(np.isfinite(heard[0] + follower).sum(1), 1))
     rate = np.maximum(chance[0], 0.25)  # independent normal values recur about this often
     recurrence = Likeness.of(_recurs(heard, follower), chance[:, None], error * np.sqrt(rate * (1 - rate)))
-    return Profile(Likeness.of(mean_known(windows, 2), 0.0, error), recurrence, windows[0])
+    return LagProfile(Likeness.of(mean_known(windows, 2), 0.0, error), recurrence, windows[0])
 
 
 def best_lag(t: np.ndarray) -> tuple[int, int, float]:

@@ -3,7 +3,7 @@ import pytest
 from scipy import signal, stats
 
 from kaldi_accom.models.discriminant import discriminant_axis
-from kaldi_accom.replication.dominoes.comparison import Comparison
+from kaldi_accom.replication.dominoes.comparison import RateComparison
 from kaldi_accom.replication.dominoes.scoring import as_in_the_paper
 from kaldi_accom.replication.dominoes.splits import like_reference, reference_halves
 from kaldi_accom.replication.dominoes.spoken import Phones
@@ -95,7 +95,9 @@ def vowels():
     ]
     vowel_of = {label: label[0] for label in ("iː", "i", "a", "u", "y")}
     halves = [reference_halves(words, 10, seed) for seed in (0, 1)]
-    rates = vowel_rates(Comparison([words] * 3, halves, True), phones, vowel_of, load_settings("dominoes"))
+    rates = vowel_rates(
+        RateComparison([words] * 3, halves, True), phones, vowel_of, load_settings("dominoes")
+    )
     return {rate.vowel: rate for rate in rates}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from kaldi_accom.inference.scores import Line, TokenScores
 from kaldi_accom.measures.holistic.directions import DECOYS, Directions, main_difference
-from kaldi_accom.measures.holistic.sounds import Inventory, Sounds, learn_inventory
+from kaldi_accom.measures.holistic.sounds import SoundInventory, Sounds, learn_inventory
 from kaldi_accom.measures.holistic.variation import Variation, Voice, learn_variation, voice_of
 from kaldi_accom.measures.speech import Speech
 
@@ -17,7 +17,7 @@ _MOST_VALUES = 1_500_000  # of one speaker's frames, to learn from: ten minutes 
 
 @dataclass(frozen=True)
 class StudySounds:
-    inventory: Inventory
+    inventory: SoundInventory
     variation: Variation
     kind: np.ndarray  # (sounds, dimensions): the direction in which kinds of voice differ most
 

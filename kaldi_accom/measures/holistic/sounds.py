@@ -56,7 +56,7 @@ class Sounds:
 
 
 @dataclass(frozen=True)
-class Inventory:
+class SoundInventory:
     """The sounds of a study, and how to find them in speech."""
 
     phones: np.ndarray  # their labels, or none if the sounds are classes
@@ -117,7 +117,7 @@ def _shapes(frames: np.ndarray) -> np.ndarray:
     return np.hstack([shapes.take(rows + lag, 0, mode="clip") for lag in lags], dtype=np.float32)
 
 
-def learn_inventory(sample: Sequence[Speech], use_phones: bool) -> Inventory:
+def learn_inventory(sample: Sequence[Speech], use_phones: bool) -> SoundInventory:
     """Phones serve if every speaker has them in one alphabet. Each of `sample` has frames."""
     every = sum(len(speech.frame_times) for speech in sample) // _MOST_FRAMES + 1
     frames = np.concatenate([speech.frames.frames[::every] for speech in sample], dtype=float)
@@ -131,7 +131,7 @@ def learn_inventory(sample: Sequence[Speech], use_phones: bool) -> Inventory:
     phones = np.array([label for label, _ in counts.most_common(MOST_PHONES)], str)
     if not (use_phones and all(_known(speech, phones) for speech in sample)):
         phones = phones[:0]
-    inventory = Inventory(phones, centre.astype(np.float32), axes.astype(np.float32), np.zeros(0))
+    inventory = SoundInventory(phones, centre.astype(np.float32), axes.astype(np.float32), np.zeros(0))
 
     shapes = [_shapes(inventory._components(speech)) for speech in sample]
     if len(phones):

@@ -12,7 +12,7 @@ from kaldi_accom.stats.influence import Words, matched_weights, ratio
 Sides = Sequence[np.ndarray]  # for the later words, the speaker's own pre-test and the other's, in that order
 
 
-class Comparison(Words):
+class RateComparison(Words):
     def __init__(self, labels: Sides, references: Sequence[np.ndarray], match_words: bool) -> None:
         """`references` are the two pre-tests' (splits, words) reference halves."""
         super().__init__(labels)

@@ -14,7 +14,7 @@ from kaldi_accom.formats.columns import from_rows
 from kaldi_accom.formats.tables import write_table
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.replication.dominoes import columns
-from kaldi_accom.replication.dominoes.comparison import Comparison
+from kaldi_accom.replication.dominoes.comparison import RateComparison
 from kaldi_accom.replication.dominoes.spoken import Pretest, Spoken, read_pretest, spoken_of
 from kaldi_accom.replication.dominoes.vowels import VowelRate, mean_rate, vowel_rates
 from kaldi_accom.settings.papers import DominoesPaperSettings
@@ -69,10 +69,10 @@ def _rates(
     splits: int,
     vowel_of: Mapping[str, str],
     settings: DominoesPaperSettings,
-) -> tuple[Comparison, np.ndarray, list[VowelRate]]:
+) -> tuple[RateComparison, np.ndarray, list[VowelRate]]:
     """C_LLR, and each vowel's C_LDA, toward `other`."""
     sides, references = (spoken, own.spoken, other.spoken), [own.reference[:splits], other.reference[:splits]]
-    comparison = Comparison([side.labels for side in sides], references, settings.match_words)
+    comparison = RateComparison([side.labels for side in sides], references, settings.match_words)
     means = comparison.llr_means([side.frames for side in sides], [own.models, other.models])
     by_vowel = vowel_rates(comparison, [side.phones for side in sides], vowel_of, settings)
     return comparison, comparison.llr_rate(*means), by_vowel
@@ -95,6 +95,6 @@ def as_in_the_paper(rates: Sequence[VowelRate]) -> dict[str, float]:
     }
 
 
-def _vowel_row(rate: VowelRate, comparison: Comparison) -> dict[str, Any]:
+def _vowel_row(rate: VowelRate, comparison: RateComparison) -> dict[str, Any]:
     counts = dict(zip(("n_tokens", "n_tokens_pretest", "n_tokens_partner"), rate.counts, strict=True))
     return vars(rate) | counts | columns.of("c_lda", comparison.estimate(mean_rate([rate])))

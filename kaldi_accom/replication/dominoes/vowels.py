@@ -8,7 +8,7 @@ import numpy as np
 
 from kaldi_accom.corpus.row import group_by
 from kaldi_accom.models.discriminant import discriminant_axis
-from kaldi_accom.replication.dominoes.comparison import Comparison, convergence_rate
+from kaldi_accom.replication.dominoes.comparison import RateComparison, convergence_rate
 from kaldi_accom.replication.dominoes.spoken import Phones
 from kaldi_accom.settings.papers import DominoesPaperSettings
 
@@ -27,7 +27,7 @@ class VowelRate:
 
 
 def vowel_rates(
-    comparison: Comparison,
+    comparison: RateComparison,
     phones: Sequence[Phones],
     vowel_of: Mapping[str, str],
     settings: DominoesPaperSettings,
@@ -51,7 +51,7 @@ def mean_rate(rates: Sequence[VowelRate]) -> np.ndarray:
 
 def _vowel_rate(
     vowel: str,
-    comparison: Comparison,
+    comparison: RateComparison,
     words: Sequence[np.ndarray],
     centres: Sequence[np.ndarray],
     settings: DominoesPaperSettings,

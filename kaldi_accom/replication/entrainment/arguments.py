@@ -6,14 +6,14 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Listening:
+class Tracking:
     pitch_step: float
     tracker: Literal["builtin", "praat"]
     by_phones: bool  # syllables are counted in one way for all, or their rates could not be compared
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Pairing:
     """A speaker's parts and a partner's, by their places in the job's list."""
 
     unit: str  # the `pair` of their rows in the table of moves

@@ -30,14 +30,14 @@ from kaldi_accom.measures.values import (
 )
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.replication.entrainment import columns
-from kaldi_accom.replication.entrainment.arguments import Comparison
+from kaldi_accom.replication.entrainment.arguments import Pairing
 from kaldi_accom.replication.entrainment.changes import places_of, vowel_changes_of
-from kaldi_accom.replication.entrainment.listening import Ranges, read_ranges
 from kaldi_accom.replication.entrainment.measures import add_measures
+from kaldi_accom.replication.entrainment.tracking import Ranges, read_ranges
 from kaldi_accom.replication.entrainment.turns import Talker, Turns, usual_vowels
 
 
-class Spoken:
+class MeasuredPart:
     """One speaker's words in one interaction, with their values."""
 
     def __init__(self, pair: str, part: Screened) -> None:
@@ -62,7 +62,7 @@ def describe(
     pair: str,
     parts: Sequence[Screened],
     heard: Sequence[Screened],
-    comparisons: Sequence[Comparison],
+    pairings: Sequence[Pairing],
     measures: Sequence[Level | Pattern],
     ranges: Mapping[str, Path],
     contours: Sequence[Path],
@@ -70,20 +70,20 @@ def describe(
     turn_pause: float | None,
 ) -> None:
     """`heard` follow `parts`, and are in another job's tables. With no `turn_pause` nobody takes turns."""
-    spoken = [Spoken(pair, part) for part in (*parts, *heard)]
+    spoken = [MeasuredPart(pair, part) for part in (*parts, *heard)]
     features, own = list(dict.fromkeys(measure.feature for measure in measures)), spoken[: len(parts)]
     added = numbers(*(feature.name for feature in features if feature.own))
     rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for comparison in comparisons:
-        speeches, target = [spoken[n].speech for n in comparison.own], spoken[comparison.target].speech
+    for pairing in pairings:
+        speeches, target = [spoken[n].speech for n in pairing.own], spoken[pairing.target].speech
         names = {"pair": pair, "speaker": speeches[0].speaker, "partner": target.speaker}
         places = (
             vars(place)
             for measure in measures
-            for place in places_of(measure, speeches, target, comparison.timed)
+            for place in places_of(measure, speeches, target, pairing.timed)
         )
-        rows["places"] += [names | {"compared_as": comparison.unit} | place for place in places]
-        rows["vowel_changes"] += [names | row for row in vowel_changes_of(speeches, target, comparison.timed)]
+        rows["places"] += [names | {"compared_as": pairing.unit} | place for place in places]
+        rows["vowel_changes"] += [names | row for row in vowel_changes_of(speeches, target, pairing.timed)]
     for speaker, theirs in group_by(own, lambda each: each.speech.speaker).items():
         fitted = read_ranges(ranges[speaker]) if ranges else Ranges()
         counts = _counts(theirs)
@@ -110,7 +110,7 @@ _SMALL = {
 }
 
 
-def _counts(parts: Sequence[Spoken]) -> dict[str, Any]:
+def _counts(parts: Sequence[MeasuredPart]) -> dict[str, Any]:
     def measured(level: str, name: str) -> int:
         return sum(np.isfinite(values_of(getattr(own.all, level), name)).sum() for own in parts)
 
@@ -122,7 +122,7 @@ def _counts(parts: Sequence[Spoken]) -> dict[str, Any]:
     }
 
 
-def _normalise(spoken: Sequence[Spoken]) -> None:
+def _normalise(spoken: Sequence[MeasuredPart]) -> None:
     """Centres intensity in each part, and log formants on each speaker's first, over the shared vowels."""
     speakers = group_by(spoken, lambda own: own.speech.speaker)
     baselines = {
@@ -146,7 +146,7 @@ def _normalise(spoken: Sequence[Spoken]) -> None:
 
 
 def _turns(
-    spoken: Sequence[Spoken],
+    spoken: Sequence[MeasuredPart],
     features: Sequence[Feature],
     contours: Sequence[Path],
     pause: float,
@@ -171,7 +171,7 @@ def _turns(
             add_measures(rows, names, turns)
 
 
-def _talker(own: Spoken, scenes: Mapping[str, int], contours: Mapping[str, np.ndarray]) -> Talker:
+def _talker(own: MeasuredPart, scenes: Mapping[str, int], contours: Mapping[str, np.ndarray]) -> Talker:
     words, usable = own.all.words, own.reasons == ""
     firsts = {track: len(words) - 1 - n for n, track in enumerate(words.track[::-1])}
     frames = np.concatenate(
@@ -184,7 +184,7 @@ def _talker(own: Spoken, scenes: Mapping[str, int], contours: Mapping[str, np.nd
     )
 
 
-def _place(own: Spoken, word: np.ndarray) -> dict[str, Any]:
+def _place(own: MeasuredPart, word: np.ndarray) -> dict[str, Any]:
     return own.names | {
         "turn": np.ma.masked_equal(own.turn[word], 0),
         "word": own.all.words.label[word],
@@ -193,7 +193,7 @@ def _place(own: Spoken, word: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _words(own: Spoken, kinds: Mapping[str, pa.DataType]) -> pa.Table:
+def _words(own: MeasuredPart, kinds: Mapping[str, pa.DataType]) -> pa.Table:
     """A word has the values of its longest vowel."""
     words, vowels = own.all.words, own.all.phones
     longest, order = np.full(len(words) + 1, -1), np.argsort(vowels.duration.round(6), kind="stable")
@@ -204,7 +204,7 @@ def _words(own: Spoken, kinds: Mapping[str, pa.DataType]) -> pa.Table:
     return from_columns(dict(kinds), len(words), cells).filter(pa.array(words.excluded == "", pa.bool_()))
 
 
-def _vowels(own: Spoken) -> pa.Table:
+def _vowels(own: MeasuredPart) -> pa.Table:
     word = own.all.word_of_phones()
     kept = np.append(own.all.words.excluded == "", False)[word]
     vowels = own.all.phones.take(kept)

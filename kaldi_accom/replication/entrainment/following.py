@@ -10,7 +10,7 @@ import pandas as pd
 from kaldi_accom.corpus.tracks import NAMES
 from kaldi_accom.measures.features import INTENSITY, PITCH, Feature
 from kaldi_accom.stats.entrainment import beyond_gain, departures
-from kaldi_accom.stats.lags import HALF_WINDOW, Profile, best_lag, cross_recurrence, lag_profile
+from kaldi_accom.stats.lags import HALF_WINDOW, LagProfile, best_lag, cross_recurrence, lag_profile
 
 _FEWEST_TURNS = 12
 _MOST_TURNS = 2000  # of each speaker in a recurrence plot, whose size is their product
@@ -83,7 +83,7 @@ def following_of(
         yield "recurrence", named | row | vars(plot) | near | {"p": np.nan if feature.unchecked else p}
 
 
-def _profile_rows(own: Runs, leader: Runs, profile: Profile, column: int) -> list[dict[str, Any]]:
+def _profile_rows(own: Runs, leader: Runs, profile: LagProfile, column: int) -> list[dict[str, Any]]:
     cells = {"r": profile.r.value, "strangers_r": profile.r.usual, "strangers_sd": profile.r.spread}
     cells |= {"recurrence": profile.recurrence.value, "strangers_recurrence": profile.recurrence.usual}
     names = {"leader": leader.speaker, "follower": own.speaker}

@@ -11,7 +11,7 @@ from kaldi_accom.measures.features import INTENSITY, PITCH, Feature
 from kaldi_accom.measures.values import FEWEST_TOKENS, Values
 from kaldi_accom.replication.entrainment.turns import Turns
 from kaldi_accom.stats import entrainment
-from kaldi_accom.stats.entrainment import Measure, Series
+from kaldi_accom.stats.entrainment import Series, Statistic
 
 _FORMANTS_MAY_DRIFT = "a slow swing in the formants may be the recording's"
 
@@ -24,7 +24,7 @@ class Test:
     partner: str
     feature: str
     measure: str
-    result: Measure
+    result: Statistic
     note: str = ""  # why it is not tested
     with_pitch: float = np.nan
 
@@ -116,4 +116,4 @@ def _placed(turns: Turns, both: tuple[int, ...], feature: Feature) -> np.ndarray
         + known.std() * (talker == both[1])
         for talker, (own, gap) in enumerate(zip(tokens, gaps, strict=True))
     ]
-    return turns.mean_of([own.word for own in tokens], placed, [own.weight for own in tokens])
+    return turns.mean_of(tokens, placed)

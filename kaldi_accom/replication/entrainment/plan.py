@@ -18,7 +18,7 @@ from kaldi_accom.measures.features import Feature, label_of
 from kaldi_accom.measures.values import Level, Pattern
 from kaldi_accom.names import listed, safe_name
 from kaldi_accom.pipeline.jobs import Job
-from kaldi_accom.replication.entrainment.arguments import Comparison, Listening, Member
+from kaldi_accom.replication.entrainment.arguments import Member, Pairing, Tracking
 from kaldi_accom.settings import setting_file
 from kaldi_accom.settings.phonetic import PhoneticSettings
 from kaldi_accom.settings.studies import DialogueSettings
@@ -32,7 +32,7 @@ class Entrainment(Analysis):
     settings: DialogueSettings  # the dominoes study's lack those of `PhoneticSettings`
 
     @cached_property
-    def _listens(self) -> bool:
+    def _phonetic(self) -> bool:
         """The dominoes study has only a lab's own values."""
         return isinstance(self.exp.settings, PhoneticSettings) and self.settings.phonetic
 
@@ -41,7 +41,7 @@ class Entrainment(Analysis):
         return bool(self.settings.lab_table or self.settings.lab_tiers)
 
     @cached_property
-    def _talk(self) -> bool:
+    def _takes_turns(self) -> bool:
         """Whether people take turns, or else repeat a recording."""
         return not any(contrast.alone for contrast in self.outline.contrasts)
 
@@ -57,31 +57,31 @@ class Entrainment(Analysis):
         tracks, vowels = self.exp.tracks, bool(read_vowels(self.exp.vowels_file))
         audio, words = any(track.audio for track in tracks), any(track.unit == "word" for track in tracks)
         possible = dict.fromkeys((known.PITCH, known.PITCH_RANGE, known.INTENSITY), audio)
-        possible |= {known.RATE: words or self._by_phones, known.DURATION: words and not self._talk}
+        possible |= {known.RATE: words or self._by_phones, known.DURATION: words and not self._takes_turns}
         possible |= {known.VOWEL_DURATION: vowels} | dict.fromkeys((known.F1, known.F2), vowels and audio)
         rows = read_rows(self.exp.table_file("lab_measures")) if self._has_lab else []
         own = [Feature(row["measure"], row["measure"], row["unit"], own=True) for row in rows]
-        return [feature for feature in possible if possible[feature] and self._listens] + own
+        return [feature for feature in possible if possible[feature] and self._phonetic] + own
 
     def measures(self) -> list[Level | Pattern]:
         by_word = (known.PITCH, known.DURATION, known.F1, known.F2)
         return [Pattern(own) if own.pattern else Level(own) for own in self._features] + [
             Pattern(own, by_word=True)
             for own in self._features
-            if not self._talk and (own.own or own in by_word)
+            if not self._takes_turns and (own.own or own in by_word)
         ]
 
     def token_values(self, batch: str) -> list[Path]:
-        return [self._file("values", batch)] * self._listens + [self._file("lab", batch)] * self._has_lab
+        return [self._file("values", batch)] * self._phonetic + [self._file("lab", batch)] * self._has_lab
 
     def check(self) -> None:
-        if self._listens and self.settings.tracker == "praat":
+        if self._phonetic and self.settings.tracker == "praat":
             extras.require("phonetic")
 
     def features(self) -> Iterator[Job]:
-        if self._listens:
+        if self._phonetic:
             yield from self._ranges_jobs()
-            yield from self._listening_jobs()
+            yield from self._tracking_jobs()
         if self._has_lab:
             yield self._lab_job()
 
@@ -97,7 +97,7 @@ class Entrainment(Analysis):
     @cached_property
     def tables(self) -> list[str]:  # type: ignore[override]
         names = ["changes", "vowel_changes", "phonetic_speakers", *["lab_measures"] * self._has_lab]
-        return [*names, *_OF_TURNS * self._talk] if self._features else []
+        return [*names, *_OF_TURNS * self._takes_turns] if self._features else []
 
     def exclusions(self) -> list[Path]:
         return [self._file("lab", "left out")] * self._has_lab
@@ -117,7 +117,7 @@ class Entrainment(Analysis):
                 f"Pitch (by autocorrelation, every {1000 * settings.pitch_step:g} ms; Boersma, 1993) and any "
                 f"formants (by Burg's method) came from {program}, within ranges fitted to each speaker."
             )
-        if self._talk:
+        if self._takes_turns:
             sentences.append(
                 f"A turn ended when another person spoke, or at a pause of {settings.turn_pause:g} s. Turns "
                 "gave the proximity, convergence and synchrony of Levitan and Hirschberg (2011). Each "
@@ -132,9 +132,9 @@ class Entrainment(Analysis):
     def _ranges_file(self, speaker: str) -> Path:
         return self._file("ranges", safe_name(speaker), "npz")
 
-    def _listening(self, tracks: Sequence[Track]) -> dict[str, object]:
+    def _tracking(self, tracks: Sequence[Track]) -> dict[str, object]:
         """The audio files are named so that a job is stale when they change."""
-        how = Listening(self.settings.pitch_step, self.settings.tracker, self._by_phones)
+        how = Tracking(self.settings.pitch_step, self.settings.tracker, self._by_phones)
         return {"how": how, "audio": _paths(track.audio for track in tracks), "vowels": self.exp.vowels_file}
 
     def _lab_job(self) -> Job:
@@ -158,36 +158,39 @@ class Entrainment(Analysis):
                 once, key=lambda t: (interaction_order(t.interaction), t.end - t.start, t.text, t.start)
             )
             spread = own[:: -(-len(own) // _FITTING_TRACKS)]
-            arguments = self._listening(spread) | {"sources": self.outline.sources(spread)}
+            arguments = self._tracking(spread) | {"sources": self.outline.sources(spread)}
             outputs = {"ranges": self._ranges_file(speaker)}
-            yield Job(f"ranges-{safe_name(speaker)}", f"{_HERE}.listening:fit_ranges", arguments, outputs, 24)
+            yield Job(f"ranges-{safe_name(speaker)}", f"{_HERE}.tracking:fit_ranges", arguments, outputs, 24)
 
-    def _listening_jobs(self) -> Iterator[Job]:
+    def _tracking_jobs(self) -> Iterator[Job]:
         for batch, tracks in self.exp.batches.items():
             ranges = {speaker: self._ranges_file(speaker) for speaker in sorted({t.speaker for t in tracks})}
-            arguments = self._listening(tracks) | {"sources": self.outline.sources(tracks), "ranges": ranges}
+            arguments = self._tracking(tracks) | {"sources": self.outline.sources(tracks), "ranges": ranges}
             outputs = {
                 "values": self._file("values", batch),
                 "contours": self._file("contours", batch, "npz"),
             }
             seconds = sum(track.end - track.start for track in tracks)
-            yield Job(f"phonetic-{batch}", f"{_HERE}.listening:measure_batch", arguments, outputs, seconds)
+            yield Job(f"phonetic-{batch}", f"{_HERE}.tracking:measure_batch", arguments, outputs, seconds)
 
     @cached_property
     def _units(self) -> dict[str, list[Part]]:
         """The parts that one job describes: a pair's, or one speaker's where nobody takes turns."""
         return group_by(
             sorted(self.outline.parts.values(), key=lambda part: interaction_order(part.interaction)),
-            lambda part: safe_name(part.pair, *[part.speaker] * (not self._talk)),
+            lambda part: safe_name(part.pair, *[part.speaker] * (not self._takes_turns)),
         )
 
     @cached_property
     def _described(self) -> dict[str, Path]:
         """What each of those jobs writes, and where it is gathered."""
-        large = ["words", "vowels", *["turns"] * self._talk]
+        large = ["words", "vowels", *["turns"] * self._takes_turns]
         return (
             {kind: self.exp.root / "results" / f"phonetic_{kind}.parquet" for kind in large}
-            | {kind: self._file("study", kind) for kind in ("places", *("tests", "means") * self._talk)}
+            | {
+                kind: self._file("study", kind)
+                for kind in ("places", *("tests", "means") * self._takes_turns)
+            }
             | {
                 "vowel_changes": self.exp.table_file("vowel_changes"),
                 "speakers": self.exp.table_file("phonetic_speakers"),
@@ -202,14 +205,19 @@ class Entrainment(Analysis):
             heard = [part for contrast in own for part in contrast.targets if part.speaker not in speakers]
             place = {key_of(part): number for number, part in enumerate([*parts, *heard])}
             batches = sorted(
-                {track.batch for part in parts for track in part.tracks if self._talk and self._listens}
+                {
+                    track.batch
+                    for part in parts
+                    for track in part.tracks
+                    if self._takes_turns and self._phonetic
+                }
             )
             arguments = {
                 "pair": pair,
                 "parts": list(map(self.verdict.screened, parts)),
                 "heard": list(map(self.verdict.screened, heard)),
-                "comparisons": [
-                    Comparison(
+                "pairings": [
+                    Pairing(
                         contrast.unit,
                         tuple(place[key_of(p)] for p in contrast.parts),
                         place[key_of(target)],
@@ -219,10 +227,10 @@ class Entrainment(Analysis):
                     for target in contrast.targets
                 ],
                 "measures": self.measures(),
-                "ranges": {speaker: self._ranges_file(speaker) for speaker in speakers if self._listens},
+                "ranges": {speaker: self._ranges_file(speaker) for speaker in speakers if self._phonetic},
                 "contours": [self._file("contours", batch, "npz") for batch in batches],
                 "syllables_from": "phones" if self._by_phones else "spelling",
-                "turn_pause": self.settings.turn_pause if self._talk else None,
+                "turn_pause": self.settings.turn_pause if self._takes_turns else None,
             }
             outputs = {kind: self._file(kind, name) for kind in self._described}
             seconds = sum(part.seconds for part in parts)
@@ -231,16 +239,17 @@ class Entrainment(Analysis):
     def _conclude_job(self) -> Job:
         inputs = self.exp.table_files("moves", "measures", "measures_overall", "verdicts")
         inputs |= {
-            kind: self._described[kind] for kind in ("places", *("tests", "means", "turns") * self._talk)
+            kind: self._described[kind]
+            for kind in ("places", *("tests", "means", "turns") * self._takes_turns)
         }
-        members = list(self._members()) if self._talk else []
+        members = list(self._members()) if self._takes_turns else []
         arguments = {
             "inputs": inputs,
             "members": members,
             "features": self._features,
             "lags": self.settings.lags,
         }
-        outputs = self.exp.table_files("changes", *_OF_TURNS * self._talk)
+        outputs = self.exp.table_files("changes", *_OF_TURNS * self._takes_turns)
         return Job("phonetic", f"{_HERE}.findings:conclude", arguments, outputs)
 
     def _members(self) -> Iterator[Member]:

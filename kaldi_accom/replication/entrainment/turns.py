@@ -9,7 +9,7 @@ import numpy as np
 from kaldi_accom.measures.features import INTENSITY, PITCH, PITCH_RANGE, Feature
 from kaldi_accom.measures.speech import Speech
 from kaldi_accom.measures.summaries import means_by
-from kaldi_accom.measures.values import Means, Values, values_of
+from kaldi_accom.measures.values import Means, Values
 from kaldi_accom.stats.entrainment import Series, departures, pitch_of_units, typical
 
 
@@ -100,29 +100,21 @@ class Turns:
         answers = (self.talker[:-1] == first) & (self.talker[1:] == second)
         return 1 + np.flatnonzero(answers & (np.diff(self.scene) == 0))
 
-    def mean_of(
-        self, words: Sequence[np.ndarray], values: Sequence[np.ndarray], weights: Sequence[np.ndarray]
-    ) -> np.ndarray:
-        """Each turn's mean of some tokens. For each talker, `words` says which words those lie in."""
-        turn = np.concatenate([turns[own] for turns, own in zip(self.of_words, words, strict=True)])
-        value, weight = np.concatenate(values), np.concatenate(weights)
+    def mean_of(self, tokens: Sequence[Values], values: Sequence[np.ndarray]) -> np.ndarray:
+        """Each turn's weighted mean, from a value for each of each talker's tokens."""
+        turn = np.concatenate([turns[own.word] for turns, own in zip(self.of_words, tokens, strict=True)])
+        value, weight = np.concatenate(values), np.concatenate([own.weight for own in tokens])
         known = np.isfinite(value)
         return means_by(turn[known], value[known], weight[known], len(self))
 
     def _mean(self, feature: Feature) -> np.ndarray:
-        words, values, weights = [], [], []
-        for speech in (own.speech for own in self.talkers):
-            tokens = speech.phones if feature.of_vowels else speech.words
-            word = speech.word_of_phones() if feature.of_vowels else np.arange(len(tokens))
-            rows = np.flatnonzero((word >= 0) & np.isfinite(value := values_of(tokens, feature.name)))
-            value = value[rows]
-            if feature.of_vowels and len(rows):
-                value = value - self.usual[feature.name].at(tokens.values["vowel"][rows].astype(str))
-            words.append(word[rows])
-            values.append(10 ** (value / 10) if feature == INTENSITY else value)
-            weights.append(tokens.duration[rows] if feature.by_duration else np.ones(len(rows)))
-        mean = self.mean_of(words, values, weights)
-        return 10 * np.log10(mean) if feature == INTENSITY else mean
+        tokens = [
+            Values.of(own.speech, replace(feature, logarithmic=False), clip=False) for own in self.talkers
+        ]
+        if feature == INTENSITY:
+            return 10 * np.log10(self.mean_of(tokens, [10 ** (own.value / 10) for own in tokens]))
+        usual = [self.usual[feature.name].at(own.label) if feature.of_vowels else 0 for own in tokens]
+        return self.mean_of(tokens, [own.value - mean for own, mean in zip(tokens, usual, strict=True)])
 
     def _by_talker(self, change: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
         changed = values.copy()

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from kaldi_accom.replication.repetition.pairs import CONDITIONS, SETS
-from kaldi_accom.stats.jackknife import mean_replicates
+from kaldi_accom.stats.inference import Estimate
+from kaldi_accom.stats.jackknife import jackknife, mean_replicates
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class ComparisonSet:
     mean_square: np.ndarray
     n_speakers: int
     note: str
+
+    def minus(self, other: "ComparisonSet") -> Estimate:
+        """How much further apart its pairs are."""
+        return jackknife(self.mean - other.mean, min(self.n_speakers, other.n_speakers))
 
 
 def comparison_sets(pairs: pd.DataFrame) -> dict[str, ComparisonSet]:

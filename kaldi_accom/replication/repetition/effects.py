@@ -63,21 +63,15 @@ def signed_root(square: float) -> float:
 
 def _ordering(sets: Sets, larger: str, smaller: str) -> dict[str, Any]:
     above, below = sets[larger], sets[smaller]
-    n_speakers = min(above.n_speakers, below.n_speakers)
-    gap = jackknife(above.mean - below.mean, n_speakers)
-    paper = _pooled_difference(above.distances, below.distances)
-    return {
+    gap, paper = above.minus(below), _pooled_difference(above.distances, below.distances)
+    return gap.cells() | {
         "effect": f"{larger} > {smaller}",
         "kind": "ordering",
-        "estimate": gap.value,
-        "ci_low": gap.low,
-        "ci_high": gap.high,
-        "p": gap.p,
         "verdict": ("holds" if gap.value > 0 else "fails") if gap.p < LEVEL else "inconclusive",
         "t_paper": paper.value / paper.se if paper.se > 0 else math.nan,
         "p_paper": paper.p,
         "chance": _chance_larger(above, below),
-        "n_speakers": n_speakers,
+        "n_speakers": min(above.n_speakers, below.n_speakers),
     }
 
 

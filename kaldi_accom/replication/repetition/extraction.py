@@ -1,16 +1,17 @@
 """The features stage: each utterance is trimmed, and stored as one sequence of frames."""
 
 import zlib
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from kaldi_accom.corpus.tracks import Track
+from kaldi_accom.engine.loading import load_tokens
+from kaldi_accom.engine.sources import Source
 from kaldi_accom.formats.audio import read_samples
-from kaldi_accom.formats.tables import read_rows, write_table
+from kaldi_accom.formats.tables import write_table
 from kaldi_accom.frames.store import write_store
 from kaldi_accom.models.sequences import Sequences
 from kaldi_accom.pipeline.jobs import Outputs
@@ -21,23 +22,17 @@ from kaldi_accom.replication.repetition.vectors import SHORTEST, Vector
 Span = tuple[float, float]  # seconds in the recording
 
 
-def labelled_spans(segments: Path, tracks: Sequence[Track]) -> dict[str, Span]:
-    """From each track's first word to its last. A word mostly outside the track is a neighbour's."""
-    words = defaultdict(list)
-    for row in read_rows(segments):
-        if row["level"] == "word":
-            words[row["track"]].append((row["start"], row["end"]))
-    spans = {}
-    for track in tracks:
-        if own := [word for word in words[track.id] if track.start <= sum(word) / 2 <= track.end]:
-            starts, ends = zip(*own, strict=True)
-            spans[track.id] = max(min(starts), track.start), min(max(ends), track.end)
-    return spans
-
-
-def untrimmed_span(track: Track, labelled: Mapping[str, Span]) -> Span:
-    """What is read of a track: its words, or all of it if it has no labels."""
-    return labelled.get(track.id, (track.start, track.start if track.labels else track.end))
+def untrimmed_span(source: Source) -> Span:
+    """From a track's first word to its last, or all of it if it has no labels. Empty if it has no word."""
+    track = source.track
+    if not track.labels:
+        return track.start, track.end
+    words = load_tokens([source], "word")
+    middles = (words.start + words.end) / 2
+    own = words.take((track.start <= middles) & (middles <= track.end))  # the others are a neighbour's
+    if not len(own):
+        return track.start, track.start
+    return max(own.start.min(), track.start), min(own.end.max(), track.end)
 
 
 def read_utterance(track: Track, span: Span, sample_rate: int) -> np.ndarray:
@@ -45,18 +40,12 @@ def read_utterance(track: Track, span: Span, sample_rate: int) -> np.ndarray:
 
 
 def extract(
-    outputs: Outputs,
-    audio: Sequence[Path],
-    tracks: Sequence[Track],
-    segments: Path | None,
-    vector: Vector,
-    trim_db: float,
+    outputs: Outputs, audio: Sequence[Path], sources: Sequence[Source], vector: Vector, trim_db: float
 ) -> None:
     """One batch of recordings. `audio` is named so that a change in it is noticed."""
-    spans = labelled_spans(segments, tracks) if segments else {}
     rate, stored, pitches, rows = vector.sample_rate, {}, {}, []
-    for track in tracks:
-        start, end = untrimmed_span(track, spans)
+    for source in sources:
+        track, (start, end) = source.track, untrimmed_span(source)
         samples = read_utterance(track, (start, end), rate)
         if not track.labels:
             speech = speech_span(samples, rate, trim_db)
@@ -66,7 +55,7 @@ def extract(
         pitch = pitch_at(samples, rate, vector.clock.centres(np.arange(len(frames))))
         pitches[track.id] = Sequences.from_arrays([pitch[:, None]])
         reason = "" if vector.can_describe(samples) else f"silent, or shorter than {SHORTEST:g} s"
-        if track.labels and track.id not in spans:
+        if track.labels and start == end:
             reason = "its labels hold no word"
         row = {"track": track.id, "start": start, "end": end, "n_frames": len(frames), "excluded": reason}
         rows.append(row | {"digest": zlib.crc32(samples.tobytes())})

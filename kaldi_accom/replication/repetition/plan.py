@@ -15,7 +15,7 @@ from kaldi_accom.formats.tables import read_rows
 from kaldi_accom.frames.auditory import AuditoryFrames
 from kaldi_accom.frames.htk import HtkFrames
 from kaldi_accom.pipeline.jobs import Job
-from kaldi_accom.replication.repetition.extraction import labelled_spans, untrimmed_span
+from kaldi_accom.replication.repetition.extraction import untrimmed_span
 from kaldi_accom.replication.repetition.pairs import (
     CONDITIONS,
     SAME_TEXT,
@@ -84,8 +84,7 @@ class RepetitionPaper(Analysis):
         for name, tracks in exp.batches.items():
             arguments = {
                 "audio": sorted({Path(track.audio) for track in tracks}),
-                "tracks": tracks,
-                "segments": exp.segments_file(name) if any(track.labels for track in tracks) else None,
+                "sources": self.outline.sources(tracks),
                 "vector": self.vector,
                 "trim_db": self.settings.trim_db,
             }
@@ -237,16 +236,13 @@ class RepetitionPaper(Analysis):
         """Whatever stops the study that can be seen without opening audio."""
         if not all(track.audio for track in self.exp.tracks):
             yield f"{self.exp.sheet}: this study cannot use imported `features`. Give every row `audio`."
-        for name, tracks in self.exp.batches.items():
-            long = [track for track in tracks if track.end - track.start > LONGEST]
-            spans = labelled_spans(self.exp.segments_file(name), long) if long else {}
-            for track in long:
-                start, end = untrimmed_span(track, spans)
-                source = f"{track.audio}: the utterance of {track.speaker} from {start:g} s"
-                if problem := length_problem(
-                    end - start, source, "Give each its own row, with `start` and `end`."
-                ):
-                    yield problem
+        for source in self.outline.sources([own for own in self.exp.tracks if own.end - own.start > LONGEST]):
+            start, end = untrimmed_span(source)
+            place = f"{source.track.audio}: the utterance of {source.track.speaker} from {start:g} s"
+            if problem := length_problem(
+                end - start, place, "Give each its own row, with `start` and `end`."
+            ):
+                yield problem
 
     def _unused(self) -> dict[str, str]:
         """Why each usable track that is in no pair is not."""

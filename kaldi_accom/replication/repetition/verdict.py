@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from kaldi_accom.inference.words import NO_EVIDENCE
 from kaldi_accom.replication.repetition.comparisons import comparison_sets
 from kaldi_accom.replication.repetition.pairs import CONDITIONS, REPEATS
-from kaldi_accom.stats.inference import LEVEL, Estimate
-from kaldi_accom.stats.jackknife import jackknife
+from kaldi_accom.stats.inference import LEVEL
 
-IN_SPEECH, MAY_BE_RECORDING, NO_EVIDENCE = "changes speech", "may be the recording", "no evidence"
+IN_SPEECH, MAY_BE_RECORDING = "changes speech", "may be the recording"
 # Twice the most that a strong echo was seen to add to single words, in semitones and as a log ratio.
 _MARGINS = {"pitch": 0.3, "tempo": 0.1}
 _UNSUPPORTED = (
@@ -18,13 +18,13 @@ _UNSUPPORTED = (
 
 def with_verdict(effects: pd.DataFrame, pairs: pd.DataFrame, same_microphone: bool) -> pd.DataFrame:
     """Adds a row for each cue, and a verdict on `delta_condition`. No number of the paper's changes."""
-    cues = []
+    cues, pairs = [], pairs[pairs["set"].isin([CONDITIONS, REPEATS])]
     for cue, margin in _MARGINS.items():
-        excess = _excess(pairs.assign(distance=pairs[f"{cue}_difference"]).dropna(subset="distance"))
+        sets = comparison_sets(pairs.assign(distance=pairs[f"{cue}_difference"]).dropna(subset="distance"))
+        excess = sets[CONDITIONS].minus(sets[REPEATS])
         beyond = excess.value > margin and excess.p_toward(1) < LEVEL / len(_MARGINS)
-        row = {"effect": f"{cue}_condition", "kind": "cue", "estimate": excess.value, "p": excess.p}
-        row |= {"ci_low": excess.low, "ci_high": excess.high, "n_speakers": effects["n_speakers"].max()}
-        cues.append(row | {"verdict": "holds" if beyond else "inconclusive"})
+        row = {"effect": f"{cue}_condition", "kind": "cue", "n_speakers": effects["n_speakers"].max()}
+        cues.append(row | excess.cells() | {"verdict": "holds" if beyond else "inconclusive"})
     table = pd.concat([effects, pd.DataFrame(cues)]).assign(reason="").set_index("effect")
     in_speech = same_microphone or any(cue["verdict"] == "holds" for cue in cues)
     size = table.loc["delta_condition"]
@@ -37,10 +37,3 @@ def with_verdict(effects: pd.DataFrame, pairs: pd.DataFrame, same_microphone: bo
     if table.loc[ordering, "verdict"] == "holds" and not in_speech:
         table.loc[ordering, ["verdict", "reason"]] = "inconclusive", _UNSUPPORTED
     return table.reset_index()
-
-
-def _excess(pairs: pd.DataFrame) -> Estimate:
-    """How much further apart two conditions are than two repetitions."""
-    sets = comparison_sets(pairs[pairs["set"].isin([CONDITIONS, REPEATS])])
-    across, within = sets[CONDITIONS], sets[REPEATS]
-    return jackknife(across.mean - within.mean, min(across.n_speakers, within.n_speakers))

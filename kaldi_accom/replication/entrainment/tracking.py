@@ -20,7 +20,7 @@ from kaldi_accom.formats.columns import from_columns, numbers, texts
 from kaldi_accom.formats.records import read_record, write_records
 from kaldi_accom.formats.tables import write_parts
 from kaldi_accom.pipeline.jobs import Outputs
-from kaldi_accom.replication.entrainment.arguments import Listening
+from kaldi_accom.replication.entrainment.arguments import Tracking
 from kaldi_accom.stats.entrainment import pitch_of_units
 
 # `f1` and `f2` are the logarithms of Hz.
@@ -71,7 +71,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Heard:
+class LabelledAudio:
     """One track's words and phones, on its recording's clock, and its sound."""
 
     words: Tokens
@@ -100,16 +100,18 @@ class Ranges:
 
 
 @dataclass(frozen=True)
-class Listener:
-    how: Listening
+class Tracker:
+    how: Tracking
 
-    def fit(self, tracks: Sequence[Heard], vowel_of: Mapping[str, str]) -> Ranges:
+    def fit(self, tracks: Sequence[LabelledAudio], vowel_of: Mapping[str, str]) -> Ranges:
         """From pieces spread evenly over one speaker's tracks."""
         hertz, windows, labels, rate = [np.empty(0)], [], [], 0
-        for heard in tracks:
-            spans, (vowels, rows, centres) = heard.spans(_FITTING_PIECE), _vowels(heard, vowel_of)
+        for speech in tracks:
+            spans, (vowels, rows, centres) = speech.spans(_FITTING_PIECE), _vowels(speech, vowel_of)
             count = min(len(spans), -(-_FITTING_PIECES // len(tracks)))
-            for piece in heard.pieces([spans[len(spans) * (2 * n + 1) // (2 * count)] for n in range(count)]):
+            for piece in speech.pieces(
+                [spans[len(spans) * (2 * n + 1) // (2 * count)] for n in range(count)]
+            ):
                 hertz.append(self._pitch(piece, *prosody.WIDE_PITCH_RANGE)[1])
                 if (rate := rate or piece.rate) == piece.rate:
                     windows.append(piece.windows(centres[piece.among(centres)]))
@@ -119,16 +121,16 @@ class Listener:
             ceiling = prosody.fit_formant_ceiling(np.concatenate(windows), rate, labels, self.how.tracker)
         return Ranges(*prosody.fit_pitch_range(np.concatenate(hertz)), ceiling) if rate else Ranges()
 
-    def listen(
-        self, heard: Heard, vowel_of: Mapping[str, str], ranges: Ranges, spelled: bool = True
+    def measure(
+        self, speech: LabelledAudio, vowel_of: Mapping[str, str], ranges: Ranges, spelled: bool = True
     ) -> tuple[Cells, Cells, np.ndarray]:
         """The values of the words and of the phones, and (voiced frames, 2): their words and semitones."""
-        words, phones, (vowels, rows, centres) = heard.words, heard.phones, _vowels(heard, vowel_of)
+        words, phones, (vowels, rows, centres) = speech.words, speech.phones, _vowels(speech, vowel_of)
         floor, ceiling, formant_ceiling = ranges.pitch_floor, ranges.pitch_ceiling, ranges.formant_ceiling
         spans, latest = np.array([words.start, words.end]), np.maximum.accumulate(words.end)
         energy, snr = np.zeros(len(words)), np.full(len(words), np.nan)
         formants, contours = np.full((len(phones), 2), np.nan), [np.empty((2, 0))]
-        for piece in heard.pieces(heard.spans(_LONGEST_PIECE)):
+        for piece in speech.pieces(speech.spans(_LONGEST_PIECE)):
             near = slice(latest.searchsorted(piece.start, "right"), words.start.searchsorted(piece.end))
             energy[near] += piece.energies(spans[:, near])
             snr[near] = piece.snr()
@@ -166,17 +168,17 @@ class Listener:
 
 
 def fit_ranges(
-    outputs: Outputs, how: Listening, sources: Sequence[Source], audio: Sequence[Path], vowels: Path
+    outputs: Outputs, how: Tracking, sources: Sequence[Source], audio: Sequence[Path], vowels: Path
 ) -> None:
     """`audio` is named so that a change in it is noticed."""
-    ranges = Listener(how).fit(list(map(_heard, sources)), read_vowels(vowels))
+    ranges = Tracker(how).fit(list(map(_labelled_audio, sources)), read_vowels(vowels))
     log.info("Pitch from %g to %g Hz, and formants up to %g Hz", *astuple(ranges))
     write_records(outputs["ranges"], {"ranges": ranges})
 
 
 def measure_batch(
     outputs: Outputs,
-    how: Listening,
+    how: Tracking,
     sources: Sequence[Source],
     audio: Sequence[Path],
     vowels: Path,
@@ -187,12 +189,12 @@ def measure_batch(
     cells: dict[str, list[Cells]] = {"word": [], "phone": []}
     contours = {}
     for source in sources:
-        track, heard, own = source.track, _heard(source), fitted[source.track.speaker]
-        of_words, of_phones, contours[track.id] = Listener(how).listen(
-            heard, vowel_of, own, track.unit == "word"
+        track, speech, own = source.track, _labelled_audio(source), fitted[source.track.speaker]
+        of_words, of_phones, contours[track.id] = Tracker(how).measure(
+            speech, vowel_of, own, track.unit == "word"
         )
-        cells["word"].append(of_words | {"track": heard.words.track})
-        cells["phone"].append(of_phones | {"track": heard.phones.track})
+        cells["word"].append(of_words | {"track": speech.words.track})
+        cells["phone"].append(of_phones | {"track": speech.phones.track})
     tables = []
     for level, parts in cells.items():
         joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -206,7 +208,7 @@ def read_ranges(path: Path) -> Ranges:
     return read_record(path, "ranges", Ranges) or Ranges()
 
 
-def _heard(source: Source) -> Heard:
+def _labelled_audio(source: Source) -> LabelledAudio:
     track = source.track
 
     def pieces(spans: Sequence[Span]) -> Iterator[Piece]:
@@ -221,12 +223,12 @@ def _heard(source: Source) -> Heard:
                 yield Piece(*span, origin, prosody.channel_samples(excerpt, track.channel), rate)
 
     words, phones = (load_tokens([source], level) for level in ("word", "phone"))
-    return Heard(replace(words, time=words.start), replace(phones, time=phones.start), pieces)
+    return LabelledAudio(replace(words, time=words.start), replace(phones, time=phones.start), pieces)
 
 
-def _vowels(heard: Heard, vowel_of: Mapping[str, str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _vowels(speech: LabelledAudio, vowel_of: Mapping[str, str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each phone's vowel or "", and the rows and centres of the vowels that are long enough for formants."""
-    phones = heard.phones
+    phones = speech.phones
     vowels = np.array([vowel_of.get(label, "") for label in phones.label], object)
     vowels[phones.excluded != ""] = ""
     rows = np.flatnonzero((vowels != "") & (phones.duration > _SHORTEST_VOWEL - 1e-6))

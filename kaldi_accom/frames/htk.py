@@ -36,22 +36,20 @@ class _Stream:
     """Computes only the frames that the words own."""
 
     def __init__(self, config: FrontEndConfig, track: Track, words: np.ndarray) -> None:
-        from kaldi_accom.features.front_end import FrontEnd
+        from kaldi_accom.features.front_end import FrontEnd, Stream
 
         front = FrontEnd(config, track.sample_rate)
         first, stop = front.clock.samples([track.start, track.end])
-        wanted = np.zeros(front.clock.count(stop - first), bool)
-        self._rows, self._lengths, self._times = owned_frames(words, front.clock, len(wanted), track.start)
-        wanted[self._rows] = True
-        self._rows = np.cumsum(wanted)[self._rows] - 1
-        self._stream, self._kind = front.stream(stop - first, wanted), config.kind
+        count = front.clock.count(stop - first)
+        rows, self._lengths, self._times = owned_frames(words, front.clock, count, track.start)
+        self._stream, self._kind = Stream(front, stop - first, rows), config.kind
 
     def push(self, samples: np.ndarray) -> None:
         self._stream.push(samples)
 
     def finish(self) -> WordFrames:
-        frames = self._stream.finish()[0].take(self._rows, 0)
-        return WordFrames(Sequences.from_lengths(frames, self._lengths), self._times, self._kind)
+        frames = Sequences.from_lengths(self._stream.finish(), self._lengths)
+        return WordFrames(frames, self._times, self._kind)
 
 
 def owned_frames(

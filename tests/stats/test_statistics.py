@@ -33,7 +33,8 @@ def test_dependent_series_have_no_trend_and_no_level(kind):
 
 def test_the_detectable_change_is_found_four_times_in_five():
     null, time = series("AR(1) 0.5", 500, 750, np.random.default_rng(2)), np.linspace(0, 1, 750)
-    size = np.mean([trend(time, y).detectable() for y in null])
+    fits = [trend(time, y) for y in null]
+    size = np.mean([fit.se * stats.t.ppf([0.975, 0.8], fit.dof).sum() for fit in fits])
     assert np.mean([trend(time, y + size * time).p < 0.05 for y in null]) == pytest.approx(0.8, abs=0.06)
 
 

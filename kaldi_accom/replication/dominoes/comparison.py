@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kaldi_accom.models.gmm import Gmm, log_likelihoods
+from kaldi_accom.models.emissions import emissions_of
+from kaldi_accom.models.gmm import Gmm
 from kaldi_accom.models.sequences import Sequences
 from kaldi_accom.replication.dominoes.splits import like_reference
 from kaldi_accom.stats.influence import Words, matched_weights, ratio
@@ -26,7 +27,7 @@ class RateComparison(Words):
         for split, chosen in enumerate(counted):
             if chosen.any():
                 some = words.take(chosen)
-                densities = log_likelihoods([own[split] for own in models], some.frames)
+                densities = emissions_of([own[split] for own in models]).log_likelihoods(some.frames)
                 totals[:, chosen] += [some.sums(row) for row in densities]
         return totals / (words.lengths * counted.sum(0))
 

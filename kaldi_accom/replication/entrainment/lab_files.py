@@ -112,11 +112,10 @@ def read_lab_tier(name: str, tracks: Sequence[Track]) -> Measurements:
         for tier, speaker in _tiers_called(name, tiers, track):
             if (key := (track.labels, audio, tier.name, speaker)) not in seen:
                 seen.add(key)
-                intervals = zip(
-                    map(str.strip, tier.labels), tier.start.tolist(), tier.end.tolist(), strict=True
-                )
                 marked += [
-                    (*own, str(audio), speaker) for own in intervals if own[0].casefold() not in _PAUSES
+                    (label.strip(), start, end, str(audio), speaker)
+                    for start, end, label in tier.intervals()
+                    if label.strip().casefold() not in _PAUSES
                 ]
     if not marked:
         raise InputError(

@@ -77,9 +77,8 @@ def _rows(path: Path, key: pd.DataFrame, problems: list[str]) -> Iterator[dict]:
                 "B in `choice`."
             )
         else:
-            yield dict(
-                zip(_COLUMNS, (test, listener, int(which), int(trial), choice.upper()), strict=True)
-            ) | {"file": path.name}
+            answer = test, listener, int(which), int(trial), choice.upper()
+            yield dict(zip(_COLUMNS, answer, strict=True), file=path.name)
 
 
 def _estimate(answers: pd.DataFrame) -> Estimate:
@@ -102,21 +101,17 @@ def _above_chance(found: Estimate) -> dict:
 
 
 def _overall(answers: pd.DataFrame) -> Iterator[dict]:
-    for phase, own in answers.groupby(
-        answers["interaction"].where(answers["interaction"] == "posttest", "interaction")
-    ):
+    phases = answers["interaction"].where(answers["interaction"] == "posttest", "interaction")
+    for phase, own in answers.groupby(phases):
         heard, control = own[own["heard"]], own[~own["heard"]]
-        groups = {"heard the model": heard, "control group": control}
         rows = [
-            {"group": name, "n_speakers": g["speaker"].nunique()} | _share(g)
-            for name, g in groups.items()
-            if len(g)
+            {"group": name, "n_speakers": group["speaker"].nunique()} | _share(group)
+            for name, group in (("heard the model", heard), ("control group", control))
+            if len(group)
         ]
         if len(heard) and len(control):
-            rows.append(
-                {"group": "heard the model, less the control group"}
-                | _above_chance(_estimate(heard).minus(_estimate(control)))
-            )
+            difference = _estimate(heard).minus(_estimate(control))
+            rows.append({"group": "heard the model, less the control group"} | _above_chance(difference))
         for row in rows:
             found = (CONVERGES if row["above_chance"] > 0 else DIVERGES) if row["p"] < LEVEL else NO_EVIDENCE
             verdict = found if own["listener"].nunique() > 1 and own["speaker"].nunique() > 1 else NOT_CHECKED

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from kaldi_accom.axb.trials import Token, Trial, balanced_lists, items_of
+from kaldi_accom.axb.trials import Token, Trial, balanced_lists, trials_of
 from kaldi_accom.engine.outline import Outline
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.audio import read_samples
@@ -27,7 +27,7 @@ def write_test(
     outline: Outline, results: Results, folder: Path, words: int, trials: int, seed: int
 ) -> pd.DataFrame:
     """Listeners get `folder/test` alone, in which nothing says which token is which. Returns the trials."""
-    lists = balanced_lists(items_of(outline), words, trials, seed)
+    lists = balanced_lists(trials_of(outline), words, trials, seed)
     if not lists:
         raise InputError(
             f"{outline.exp.root} has no speaker who says two of the model's words both in a pre-test and "
@@ -35,41 +35,28 @@ def write_test(
             "the labels."
         )
     rng = np.random.default_rng(seed)
-    tokens = list(dict.fromkeys(token for own in lists for trial in own for token in _played(trial)))
-    names = {
-        token: f"{number:06d}.wav" for token, number in zip(tokens, rng.permutation(len(tokens)), strict=True)
-    }
-    _write_sounds(dict(sorted(names.items(), key=lambda item: item[1])), folder / "test" / "sounds")
+    tokens = list(dict.fromkeys(token for own in lists for trial in own for token in trial.played))
+    # Sounds are named and written in a random order, so that neither a name nor a file's time tells of it.
+    order = np.argsort(rng.permutation(len(tokens)))
+    names = {tokens[index]: f"{number:06d}.wav" for number, index in enumerate(order)}
+    _write_sounds(names, folder / "test" / "sounds")
     lists = [[own[n] for n in rng.permutation(len(own))] for own in lists]
-    played = [[[names[token] for token in _played(trial)] for trial in own] for own in lists]
+    played = [[[names[token] for token in trial.played] for trial in own] for own in lists]
     test = f"t{stable_hash(json.dumps(played), [(t.track.id, t.start) for t in tokens]):016x}"[:9]
     page = jinja2.Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"), autoescape=True)
     (folder / "test" / "index.html").write_text(page.render(test=test, lists=played), encoding="utf-8")
-    table = pd.DataFrame(_rows(lists, played)).assign(test=test)
+    table = pd.DataFrame(_rows(lists, names)).assign(test=test)
     write_csv([table], folder / "trials.csv")
     write_table(table.merge(_our_measures(results), "left"), folder / KEY)
     return table
 
 
-def _played(trial: Trial) -> tuple[Token, Token, Token]:
-    item = trial.item
-    return (
-        (item.later, item.model, item.before) if trial.later_first else (item.before, item.model, item.later)
-    )
-
-
-def _rows(lists: Sequence[Sequence[Trial]], played: Sequence[Sequence[Sequence[str]]]) -> Iterator[dict]:
-    for number, (trials, sounds) in enumerate(zip(lists, played, strict=True), 1):
-        for place, (trial, (a, x, b)) in enumerate(zip(trials, sounds, strict=True), 1):
-            item, contrast = trial.item, trial.item.contrast
-            row = {"list": number, "trial": place, "pair": contrast.pair, "interaction": item.interaction}
-            row |= {
-                "speaker": contrast.speaker,
-                "partner": item.partner,
-                "heard": contrast.heard,
-                "word": item.word,
-            }
-            yield row | {"later": "A" if trial.later_first else "B", "a": a, "x": x, "b": b}
+def _rows(lists: Sequence[Sequence[Trial]], names: dict[Token, str]) -> Iterator[dict]:
+    for number, trials in enumerate(lists, 1):
+        for place, trial in enumerate(trials, 1):
+            a, x, b = (names[token] for token in trial.played)
+            sounds = {"later": "A" if trial.later_first else "B", "a": a, "x": x, "b": b}
+            yield {"list": number, "trial": place} | trial.about | sounds
 
 
 def _write_sounds(names: dict[Token, str], folder: Path) -> None:

@@ -24,9 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--study", choices=STUDIES, help="default: the one that the sheet suggests, or dialogue"
     )
-    parser.add_argument("--nj", type=int, metavar="N", help="jobs to run at once")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this `dask scheduler` instead")
-    parser.add_argument("--cluster", type=Path, metavar="FILE", help="where to run; see conf/cluster/")
+    options.add_workers(parser)
     options.add_settings(parser)
 
 

@@ -66,7 +66,7 @@ def _read(args: argparse.Namespace) -> None:
         write_csv([table], folder / f"{name}.csv")
     shown = {"index": False, "float_format": "{:.3g}".format, "na_rep": ""}
     print("How often listeners chose the later token as more like the model's (chance is 0.5):")
-    print(
-        found.overall.to_string(**shown), "\nHow the speakers' shares correlate with our measures:", sep="\n"
-    )
-    print(found.agreement.to_string(**shown), f"\nTables: {folder}", sep="\n")
+    print(found.overall.to_string(**shown))
+    print("\nHow the speakers' shares correlate with our measures:")
+    print(found.agreement.to_string(**shown))
+    print(f"\nTables: {folder}")

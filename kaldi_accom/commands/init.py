@@ -31,10 +31,9 @@ def run(args: argparse.Namespace) -> None:
             f"{sheets[0]} exists, and is never overwritten. To draft another, move it away first."
         )
     draft = draft_sheet(args.corpus, corpus_files(args.corpus), args.study, args.pattern)
-    write_sheet(draft.rows, args.corpus / SHEET_NAMES[0])
-    print(f"Wrote {args.corpus / SHEET_NAMES[0]}, with {len(draft.rows)} rows.")
-    for line in (*draft.remarks, *draft.blanks):
-        print(line)
+    sheet = args.corpus / SHEET_NAMES[0]
+    write_sheet(draft.rows, sheet)
+    print(f"Wrote {sheet}, with {len(draft.rows)} rows.", *draft.remarks, *draft.blanks, sep="\n")
     if draft.blanks and not args.pattern:
         print("If the names of the folders and files say it, delete the sheet and draft it with --pattern.")
     print(f"Read it through, then run: kaldi-accom check {shlex.quote(str(args.corpus))}")

@@ -1,20 +1,9 @@
-"""Options shared by `run` and the single stages."""
+"""Options that several commands have."""
 
 import argparse
 from pathlib import Path
 
 from kaldi_accom.errors import InputError
-from kaldi_accom.settings import STUDIES
-
-
-def add_study(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("study", choices=STUDIES)
-    parser.add_argument(
-        "corpus",
-        type=Path,
-        metavar="CORPUS",
-        help="a folder of recordings, with or without a study.csv; or the sheet",
-    )
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -24,12 +13,10 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_experiment(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("exp", type=Path, metavar="EXP", help="the folder for everything that is made")
+def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--nj", type=int, metavar="N", help="jobs to run at once")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this `dask scheduler` instead")
     parser.add_argument("--cluster", type=Path, metavar="FILE", help="where to run; see conf/cluster/")
-    add_settings(parser)
 
 
 def overrides(args: argparse.Namespace) -> dict[str, str]:
@@ -38,7 +25,3 @@ def overrides(args: argparse.Namespace) -> dict[str, str]:
             f'--set takes KEY=VALUE, not "{bare[0]}". Put --set last, with no spaces around "=".'
         )
     return dict(word.split("=", 1) for word in args.set)
-
-
-def announce(root: Path) -> None:
-    print(f"Tables: {root / 'results'}\nReport: {root / 'report' / 'index.html'}")

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from kaldi_accom.planning.power import MINUTES, PAIRS, Question, pilot_of
-    from kaldi_accom.report.charts.saved import save_chart
+    from kaldi_accom.report.charts.saved import save_charts
     from kaldi_accom.runner import read_results
 
     pilot = pilot_of(read_results(args.pilot), args.effect) if args.pilot else None
@@ -46,24 +46,18 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--pairs must be from 1 to 100,000, and --minutes above 0 and at most 1,440.")
     curve = _curve_file(args.curve)
     question = Question(args.move, args.movers, args.effect, not args.no_phones, pilot)
-    found, source = (
-        question.forecast(pairs, minutes),
-        f"the pilot {args.pilot}" if pilot else "people reading aloud",
-    )
+    found = question.forecast(pairs, minutes)
+    source = f"the pilot {args.pilot}" if pilot else "people reading aloud"
     print(
         f"Looking for a {args.effect} of {args.move:.0%} of the gap, in {args.movers:.0%} of the speakers. "
-        f"The errors are those of {source}.\n"
-    )
-    print(f"With {pairs} pairs, and {minutes:.3g} minutes of talk from each speaker:")
-    print(
+        f"The errors are those of {source}.\n\n"
+        f"With {pairs} pairs, and {minutes:.3g} minutes of talk from each speaker:\n"
         f"  the study's test finds it {found.study_power:.0%} of the time, and would find a move of "
-        f"{found.study_detectable:.0%} four times in five;"
-    )
-    print(
+        f"{found.study_detectable:.0%} four times in five;\n"
         f"  {found.speaker_power:.0%} of those who move are found one by one. Four in five would be, with a "
-        f"move of {found.speaker_detectable:.0%}.\n"
+        f"move of {found.speaker_detectable:.0%}.\n\n"
+        "For the study's test to find it four times in five:\n  minutes each  pairs"
     )
-    print("For the study's test to find it four times in five:\n  minutes each  pairs")
     for each in sorted({1, 2, 5, 10, 20, minutes}):
         print(f"  {each:12.3g}  {question.pairs_needed(each) or f'over {PAIRS[-1]}'}")
     if needed := question.minutes_needed(pairs):
@@ -76,7 +70,8 @@ def run(args: argparse.Namespace) -> None:
             f"\nEven {MINUTES[-1]} minutes each would not find four in five of those who move, as voices "
             "wander."
         )
-    save_chart(question.chart(pairs, minutes), curve)
+    chart = question.chart(pairs, minutes)
+    save_charts({chart.name + curve.suffix: curve}, [chart])
     print(f"Curve: {curve}")
 
 

@@ -1,9 +1,8 @@
 """Forecasts for studies of many sizes, and their curves."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from kaldi_accom.errors import InputError
 from kaldi_accom.inference.power import Forecast, Pilot, forecast
@@ -38,33 +37,12 @@ class Question:
         return next((each for each in MINUTES if self.forecast(pairs, each).speaker_power >= WANTED), None)
 
     def chart(self, pairs: int, minutes: float) -> Chart:
-        def panel(title: str, unit: str, sizes: Iterable[float], at: Callable[..., Forecast]) -> Plot:
-            sizes = sorted(set(sizes))
-            plot = Plot(
-                Axis.numbers(sizes, unit),
-                Axis.numbers([0, 1], "chance of a finding", percent=True),
-                title,
-                220,
-            )
-            plot.horizontal(WANTED, "dotted")
-            plot.line((size, at(size).study_power) for size in sizes)
-            plot.line(((size, at(size).speaker_power) for size in sizes), "second-line")
-            return plot
-
         most = 2 * max(pairs, self.pairs_needed(minutes) or 0, 10)
+        by_pairs = {count: self.forecast(count, minutes) for count in PAIRS if count <= most}
+        by_minutes = {each: self.forecast(pairs, each) for each in sorted({*MINUTES, minutes})}
         panels = [
-            panel(
-                f"With {minutes:.3g} minutes each",
-                "pairs",
-                (n for n in PAIRS if n <= most),
-                lambda n: self.forecast(n, minutes),
-            ),
-            panel(
-                f"With {pairs} pairs",
-                "minutes of each speaker's talk",
-                (*MINUTES, minutes),
-                lambda m: self.forecast(pairs, m),
-            ),
+            _curves(f"With {minutes:.3g} minutes each", "pairs", by_pairs),
+            _curves(f"With {pairs} pairs", "minutes of each speaker's talk", by_minutes),
         ]
         legend = {
             "line": "the study's test",
@@ -72,6 +50,15 @@ class Question:
             "dotted": "four times in five",
         }
         return Chart("power", f"The chance of finding a move of {self.move:.0%}.", panels, legend)
+
+
+def _curves(title: str, unit: str, by_size: dict[Any, Forecast]) -> Plot:
+    up = Axis.numbers([0, 1], "chance of a finding", percent=True)
+    plot = Plot(Axis.numbers(list(by_size), unit), up, title, 220)
+    plot.horizontal(WANTED, "dotted")
+    plot.line((size, found.study_power) for size, found in by_size.items())
+    plot.line(((size, found.speaker_power) for size, found in by_size.items()), "second-line")
+    return plot
 
 
 def pilot_of(results: Results, effect: Effect) -> Pilot:

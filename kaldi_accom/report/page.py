@@ -58,10 +58,7 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._environment.globals |= {
-            "draw": lambda panel: Markup(svg.draw(panel)),
-            "key": lambda look: Markup(svg.key(look)),
-        }
+        self._environment.globals |= {"svg": svg, "link_to": link_to, "slug": slug, "packed": _packed}
         self._macros: Any = self._environment.get_template("blocks.html").module
 
     def parts(self, sections: Iterable[tuple[str, Iterable[Block]]], speaker: str = "") -> list[Part]:
@@ -74,14 +71,8 @@ class Page:
     def whole(self, **values: Any) -> str:
         script, style = ((_TEMPLATES / f"page.{kind}").read_text("utf-8") for kind in ("js", "css"))
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        parts = {"script": script, "style": style, "definitions": svg.definitions(), "digest": digest}
-        return self._environment.get_template("page.html").render(
-            link_to=link_to,
-            slug=slug,
-            packed=_packed,
-            **{name: Markup(text) for name, text in parts.items()},
-            **values,
-        )
+        template = self._environment.get_template("page.html")
+        return template.render(script=script, style=style, digest=digest, **values)
 
     def _section(self, blocks: Iterable[Block]) -> str:
         """New terms are explained before the next heading."""

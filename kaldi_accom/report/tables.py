@@ -1,7 +1,7 @@
 """A study's tables as the sections read them: whole, or a speaker at a time."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import UserDict, defaultdict
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -17,10 +17,11 @@ T = TypeVar("T")
 Source = str | Callable[["Tables"], pd.DataFrame]  # a table's name, or a function that derives one
 
 
-class Tables(Mapping[str, pd.DataFrame]):
-    """Each is read when it is first asked for."""
+class Tables(UserDict):
+    """DataFrames by name. Each is read from its file, in `data`, when it is first asked for."""
 
     def __init__(self, findings: Findings) -> None:
+        super().__init__(findings.tables)
         self.findings = findings
         self.viewed: list[str] = []  # the speakers who get a view, those with most to show first
         self._made: dict[Any, Any] = {}
@@ -28,17 +29,8 @@ class Tables(Mapping[str, pd.DataFrame]):
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._made:
-            self._made[name] = read_table(self.findings.tables[name])
+            self._made[name] = read_table(self.data[name])
         return self._made[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.findings.tables
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.findings.tables)
-
-    def __len__(self) -> int:
-        return len(self.findings.tables)
 
     def was_read(self, name: str) -> bool:
         return name in self._made

@@ -6,8 +6,6 @@ It draws straight on matplotlib's renderers. Axes would lay everything out again
 import base64
 import io
 import json
-import shutil
-import tempfile
 import warnings
 from functools import lru_cache
 from pathlib import Path
@@ -40,31 +38,33 @@ _BEFORE = {"start": 0, "middle": 0.5, "end": 1}  # the share of a text that stan
 def save(outputs: Outputs, attachments: Path) -> None:
     described = json.loads(attachments.read_bytes())["charts"]
     charts = [Chart(**own | {"panels": [Panel(**panel) for panel in own["panels"]]}) for own in described]
-    _save(outputs, charts)
+    save_charts(outputs, charts)
 
 
-def save_chart(chart: Chart, path: Path) -> None:
-    """In the one format that the path's suffix names."""
-    with tempfile.TemporaryDirectory() as folder:
-        drafts = {f"{chart.name}{suffix}": Path(folder, suffix) for suffix in (".svg", ".png", ".pdf")}
-        _save(drafts, [chart])
-        shutil.copyfile(drafts[f"{chart.name}{path.suffix}"], path)
-
-
-def _save(outputs: Outputs, charts: list[Chart]) -> None:
+def save_charts(outputs: Outputs, charts: list[Chart]) -> None:
+    """The key of each output is a chart's name and a format, such as "answer.pdf"."""
     sheets = {chart.name: Sheet(chart) for chart in charts}
     families = tuple(families_for(text for sheet in sheets.values() for _, _, text, *_ in sheet.texts))
     with matplotlib.rc_context({"savefig.bbox": None}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # `families_for` has said so
-        for name, sheet in sheets.items():
-            outputs[f"{name}.svg"].write_text(svg.standalone(sheet), encoding="utf-8")
-            figure = Figure((WIDTH / _PER_INCH, sheet.height / _PER_INCH), DPI, facecolor="white")
-            figure.add_artist(_Drawing(sheet, families))
-            canvas = FigureCanvasAgg(figure)
-            canvas.draw()
-            pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-            pixels.save(outputs[f"{name}.png"], "png", dpi=(DPI, DPI), compress_level=1)
-            figure.savefig(outputs[f"{name}.pdf"], format="pdf", metadata={"CreationDate": None})
+        for file, path in outputs.items():
+            name, kind = file.rsplit(".", 1)
+            _save(sheets[name], kind, path, families)
+
+
+def _save(sheet: Sheet, kind: str, path: Path, families: tuple[str, ...]) -> None:
+    if kind == "svg":
+        path.write_text(svg.standalone(sheet), encoding="utf-8")
+        return
+    figure = Figure((WIDTH / _PER_INCH, sheet.height / _PER_INCH), DPI, facecolor="white")
+    figure.add_artist(_Drawing(sheet, families))
+    if kind == "pdf":
+        figure.savefig(path, format="pdf", metadata={"CreationDate": None})
+    else:
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        pixels.save(path, "png", dpi=(DPI, DPI), compress_level=1)
 
 
 class _Drawing(Artist):

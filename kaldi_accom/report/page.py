@@ -35,8 +35,8 @@ from kaldi_accom.report.terms import TERMS, terms_in
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _OUR_WORDS = ("verdict", "finding", "measure", "feature", "unit", "trouble", "kind")  # columns with terms
-Part = tuple[str, Markup]  # a section's heading and HTML
 _NUMBER = re.compile(r"(-?\d+(\.\d+)?(e[-+]\d+)?%?)?")
+Part = tuple[str, Markup]  # a section's heading and HTML
 
 
 class Page:

@@ -36,7 +36,8 @@ def _chosen(tables: Tables) -> dict[str, tuple[Row, list[Row]]]:
     if found.empty:
         return {}
     people = {*found["speaker"], *found["partner"]}
-    words = grouped(_words_of(tables, set(found["pair"]), people), "pair", "speaker", "partner")
+    usable = _words_of(tables, pa.array(set(found["pair"])), pa.array(people))
+    words = grouped(usable, "pair", "speaker", "partner")
     tracks = records(tables["tracks"][tables["tracks"]["speaker"].isin(people)])
     heard = {track["id"]: track for track in tracks if track["audio"] and Path(track["audio"]).is_file()}
     tracks_of = grouped(heard.values(), "pair", "speaker")
@@ -44,23 +45,20 @@ def _chosen(tables: Tables) -> dict[str, tuple[Row, list[Row]]]:
     for finding in records(found):
         pair, speaker, partner = finding["pair"], finding["speaker"], finding["partner"]
         own = [row for row in words.get((pair, speaker, partner), []) if row["track"] in heard]
-        theirs = _partners_words(
-            tables, tracks_of.get((pair, partner), []), words.get((pair, partner, speaker))
-        )
+        scored = words.get((pair, partner, speaker))
+        theirs = _partners_words(tables, tracks_of.get((pair, partner), []), scored)
         if examples := choose(*periods(own, finding), theirs, np.sign(finding["estimate"])):
             rows = [_row(speaker, number, each, heard) for number, each in enumerate(examples, 1)]
             chosen[speaker] = finding, rows
     return chosen
 
 
-def _words_of(tables: Tables, pairs: set[str], people: set[str]) -> Iterator[Row]:
+def _words_of(tables: Tables, pairs: pa.Array, people: pa.Array) -> Iterator[Row]:
     """The usable words of these people in these pairs, without holding everybody's."""
     with open_table(tables.findings.tables["words"]) as file:
         for group in range(file.num_row_groups):
             names = file.read_row_group(group, ["pair", "speaker"], use_threads=False)
-            wanted = pc.and_(
-                pc.is_in(names["pair"], pa.array(pairs)), pc.is_in(names["speaker"], pa.array(people))
-            )
+            wanted = pc.and_(pc.is_in(names["pair"], pairs), pc.is_in(names["speaker"], people))
             if pc.any(wanted).as_py():
                 words = file.read_row_group(group, _COLUMNS, use_threads=False).filter(wanted)
                 yield from records(words.filter(words["used_in_verdict"]).to_pandas())

@@ -35,6 +35,29 @@ def test_only_what_depends_on_a_change_is_redone(toy):
     assert not litter(toy.root)
 
 
+@pytest.mark.parametrize(("seed", "nj"), [(0, 1), (1, 1), (2, 2)])
+def test_a_job_waits_for_what_it_is_given_within_a_step(tmp_path, seed, nj):
+    rng, root = random.Random(seed), tmp_path / "exp"
+    sources = [tmp_path / name for name in "abc"]
+    given = {}
+    for number in range(15):
+        given[root / "work" / str(number)] = rng.sample([*sources, *given], 2)
+    # Costly jobs start first, so without the waiting each would run before those that it needs.
+    jobs = [
+        Job(path.name, "tests.pipeline.toys:total", {"parts": parts}, {"total": path}, cost=int(path.name))
+        for path, parts in given.items()
+    ]
+    values = dict.fromkeys(sources, 1)
+    for changed in sources:
+        values[changed] = rng.randrange(2, 1000)
+        for source in sources:
+            source.write_text(str(values[source]))
+        run_stages([Stage("add", [lambda: jobs])], root, nj=nj)
+        for path, parts in given.items():
+            values[path] = sum(values[part] for part in parts)
+            assert int(path.read_text()) == values[path]
+
+
 def test_an_identical_output_leaves_later_jobs_alone(toy):
     toy.run()
     log = toy.root / "log" / "count" / "a.log"

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.htk_dictionary import Dictionary, read_dictionary
-from kaldi_accom.formats.htk_labels import Entry, Label
+from kaldi_accom.formats.htk_labels import Entry
 from kaldi_accom.formats.htk_networks import WordNetwork, read_network
 from kaldi_accom.htk.arguments import Arguments, Option, parse
 from kaldi_accom.htk.label_files import LABELS, WRITING, Transcriptions, save_labels
 from kaldi_accom.htk.model_files import LISTED, MODEL_MODULES, Models, load_list
-from kaldi_accom.htk.recognition import Recogniser, Vocabulary
+from kaldi_accom.htk.recognition import Recogniser
 from kaldi_accom.htk.utterances import Beams, Utterance, in_groups
+from kaldi_accom.models.alignment import Word
 
 OPTIONS = {
     **LISTED,
@@ -21,10 +22,7 @@ OPTIONS = {
     "b": Option("with -a, put this word at both ends", str),
     "f": Option("label the states"),
     "m": Option("label the models"),
-    "o": Option(
-        "N)ormalise scores, C)entre times; omit S)cores, T)imes, W)ords, M)odels, conteX)ts",
-        str,
-    ),
+    "o": Option("N)ormalise scores, C)entre times; omit S)cores, T)imes, W)ords, M)odels, conteX)ts", str),
     "p": Option("log probability added for each word (0)", float),
     "r": Option("scale of pronunciation probabilities (1)", float),
     "s": Option("scale of the network's probabilities (1)", float),
@@ -41,10 +39,8 @@ def main(argv: list[str]) -> None:
         raise InputError("give either -a, to align with labels, or -w NETWORK, to recognise.")
     if str(args.get("w")).startswith("-"):
         raise InputError("-w without a network, for a lattice for each file, is not supported.")
-    if unknown := set(args.get("o", "")) - set("NCXSTWM"):
-        raise InputError(
-            f"-o {''.join(sorted(unknown))} is not supported. -o takes any of N, C, X, S, T, W and M."
-        )
+    if unknown := "".join(sorted(set(args.get("o", "")) - set("NCXSTWM"))):
+        raise InputError(f"-o {unknown} is not supported. -o takes any of N, C, X, S, T, W and M.")
     dictionary, models = read_dictionary(Path(args.take("the dictionary"))), load_list(args)
     _refuse_context_expansion(dictionary, models)
     save_labels(args, _recognise(args, models, dictionary), args.get("y", "rec"))
@@ -66,33 +62,26 @@ def _refuse_context_expansion(dictionary: Dictionary, models: Models) -> None:
 
 
 def _recognise(args: Arguments, models: Models, dictionary: Dictionary) -> Iterator[Entry]:
-    vocabulary, transcriptions, beams = Vocabulary(models, dictionary), Transcriptions(args), Beams(args)
-    fixed = "w" in args and Recogniser(vocabulary, read_network(args.get("w")), str(args.get("w")))
+    recogniser, transcriptions, beams = Recogniser(models, dictionary), Transcriptions(args), Beams(args)
+    fixed = "w" in args and recogniser.aligner(read_network(args.get("w")), str(args.get("w")))
 
-    def decode(names: tuple[str, ...], group: list[Utterance]) -> list[tuple[list[Label], str] | None]:
+    def decode(names: tuple[str, ...], group: list[Utterance]) -> list[list[Word] | None]:
         source = transcriptions.label_file(group[0].name)
-        recogniser = fixed or Recogniser(vocabulary, _in_order(args, names, source), source)
-        found = beams.search(group, recogniser.states, recogniser.align)
-        return [
-            None
-            if words is None
-            else (recogniser.labels(words, period), recogniser.summary(words, len(frames)) if trace else "")
-            for words, (_, frames, period) in zip(found, group, strict=True)
-        ]
+        aligner = fixed or recogniser.aligner(_in_order(args, names, source), source)
+        return beams.search(group, aligner.n_states, aligner.align)
 
-    trace, names_in = args.trace, (lambda _: ()) if fixed else transcriptions.names_in
-    for (name, frames, _), decoded in in_groups(args, models, names_in, decode):
-        if decoded is None and args.config.get("FORCEOUT", False, "HREC"):
+    names_in = (lambda _: ()) if fixed else transcriptions.names_in
+    for (name, frames, period), words in in_groups(args, models, names_in, decode):
+        if words is None and args.config.get("FORCEOUT", False, "HREC"):
             raise InputError(
                 f"{name} has no whole path, and FORCEOUT = T is not supported for a part of one."
             )
-        if decoded is None:
+        if words is None:
             args.warn(f"{name} gets no labels: its {len(frames)} frames are too few, or -t is too narrow.")
             continue
-        labels, summary = decoded
-        if trace:
-            print(f"{'File' if fixed else 'Aligning File'}: {name}\n{summary}")
-        yield name, labels
+        if args.trace:
+            print(f"{'File' if fixed else 'Aligning File'}: {name}\n{recogniser.summary(words, len(frames))}")
+        yield name, recogniser.labels(words, period)
 
 
 def _in_order(args: Arguments, names: tuple[str, ...], source: str) -> WordNetwork:

@@ -15,70 +15,53 @@ from kaldi_accom.formats.htk_networks import NULL_WORD, WordNetwork
 from kaldi_accom.htk.model_files import Models
 from kaldi_accom.models.alignment import Aligner, Variant, Word
 from kaldi_accom.models.hmm import Inventory
-from kaldi_accom.models.sequences import Sequences
 
 Level = tuple[str, float | None]
 Line = tuple[int, int, str, float, tuple[Level, ...]]  # first frame, end frame, name, score, higher levels
 _CONTEXT = re.compile(r"^[^-]*-|\+[^+\[]*(?=\[|$)")  # what -o X takes from a-b+c[2]
 
 
-class Vocabulary:
+class Recogniser:
     """A dictionary's words as chains of models, with HVite's scales and its choice of output."""
 
     def __init__(self, models: Models, dictionary: Dictionary) -> None:
-        self.models, self.dictionary, self.inventory = models, dictionary, Inventory(models.hmms)
-        args = models.args
-        self.penalty, self._scale, self.grammar_scale = (
-            args.get("p", 0.0),
-            args.get("r", 1.0),
-            args.get("s", 1.0),
-        )
-        self.shown = args.get("o", ""), "m" in args, "f" in args
-        self.words = {*dictionary, NULL_WORD}
-        self.variants = cache(self._variants)
+        self._models, self._dictionary, self._inventory = models, dictionary, Inventory(models.hmms)
+        args = self._args = models.args
+        self._penalty, self._flags = args.get("p", 0.0), args.get("o", "")
+        self._show_models, self._show_states = "m" in args, "f" in args
+        self._known, self._variants = {*dictionary, NULL_WORD}, cache(self._look_up)
 
-    def _variants(self, word: str) -> list[Variant]:
-        logical, scale, variants = self.models.logical, self._scale, []
-        for _, probability, phones in self.dictionary[word] if word != NULL_WORD else []:
-            try:
-                chain = tuple(map(logical.__getitem__, phones))
-            except KeyError:
-                unknown = " ".join(phone for phone in phones if phone not in logical)
-                raise InputError(
-                    f"the word {word} has phones that the list of models lacks: {unknown}"
-                ) from None
-            variants.append(Variant(chain, scale * math.log(probability) + self.penalty))
-        return variants
-
-
-class Recogniser:
-    def __init__(self, vocabulary: Vocabulary, network: WordNetwork, source: str) -> None:
-        self._models, self._dictionary, self._words = vocabulary.models, vocabulary.dictionary, network.words
-        self._penalty = vocabulary.penalty
-        if unknown := set(network.words) - vocabulary.words:
-            raise InputError(
-                f"{source} has words that the dictionary lacks: {' '.join(sorted(unknown)[:10])}"
-            )
-        self._flags, self._show_models, self._show_states = vocabulary.shown
-        self._variants, scale = list(map(vocabulary.variants, network.words)), vocabulary.grammar_scale
-        links = [(source, target, scale * log_prob) for source, target, log_prob in network.links]
+    def aligner(self, network: WordNetwork, source: str) -> Aligner:
+        if unknown := sorted(set(network.words) - self._known):
+            raise InputError(f"{source} has words that the dictionary lacks: {' '.join(unknown[:10])}")
+        words, scale = list(map(self._variants, network.words)), self._args.get("s", 1.0)
+        links = [(start, end, scale * log_prob) for start, end, log_prob in network.links]
         try:
-            self._aligner = Aligner(vocabulary.inventory, self._variants, links, self._show_states)
+            return Aligner(self._inventory, words, links, self._show_states)
         except CycleError:
             raise InputError(
                 f"{source} has a loop of null nodes or tee models, which needs no frame."
             ) from None
-        self.states = int(np.count_nonzero(self._aligner.graph.emits >= 0))
 
-    def align(self, sequences: Sequences, beam: float = np.inf) -> list[list[Word] | None]:
-        return self._aligner.align(sequences, beam)
+    def _look_up(self, word: str) -> list[Variant]:
+        logical, scale, variants = self._models.logical, self._args.get("r", 1.0), []
+        for output, probability, phones in self._dictionary[word] if word != NULL_WORD else []:
+            if unknown := [phone for phone in phones if phone not in logical]:
+                raise InputError(
+                    f"the word {word} has phones that the list of models lacks: {' '.join(unknown)}"
+                )
+            chain = tuple(map(logical.__getitem__, phones))
+            variants.append(Variant(word, output, chain, scale * math.log(probability) + self._penalty))
+        return variants
 
     def summary(self, words: list[Word], frames: int) -> str:
-        total, grammar = sum(map(self._score, words)), sum(word.grammar + self._penalty for word in words)
-        names = " ".join(self._words[word.node] for word in words)
-        return (
-            f"{names}  ==  [{frames} frames] {total / frames:.4f} [Ac={total - grammar:.1f} LM={grammar:.1f}]"
+        total, grammar = (
+            sum(word.score for word in words),
+            sum(word.grammar + self._penalty for word in words),
         )
+        names = " ".join(word.variant.word for word in words)
+        scores = f"{total / frames:.4f} [Ac={total - grammar:.1f} LM={grammar:.1f}]"
+        return f"{names}  ==  [{frames} frames] {scores}"
 
     def labels(self, words: list[Word], period: float) -> list[Label]:
         # HTK labels only the words of a path that has a word with no phones, whatever -m and -f say.
@@ -88,8 +71,7 @@ class Recogniser:
         timed, scored, stripped = "T" not in flags, "S" not in flags, "X" in flags
         for word in words:
             end = word.start * seconds * 1e7
-            lines = self._lines(word) if detailed else self._word_line(word)
-            for first, stop, name, score, extra in lines:
+            for first, stop, name, score, extra in self._lines(word, detailed):
                 # HTK adds up the lengths within a word in single precision, so a boundary may be 100 ns off.
                 start = end
                 end = start + _single((stop - first) * seconds) * 1e7 if detailed else stop * seconds * 1e7
@@ -104,15 +86,11 @@ class Recogniser:
                     labels.append(Label(name, None, None, shown, extra))
         return with_htk_scores(labels) if scored else labels
 
-    def _score(self, word: Word) -> float:
-        log_prob = self._variants[word.node][word.variant].log_prob
-        return sum(model.score for model in word.models) + word.grammar + log_prob
-
-    def _word_line(self, word: Word) -> list[Line]:
-        output = self._dictionary[self._words[word.node]][word.variant].output
-        return [(word.start, word.end, output, self._score(word), ())] if output else []
-
-    def _lines(self, word: Word) -> list[Line]:
+    def _lines(self, word: Word, detailed: bool) -> list[Line]:
+        if not detailed:
+            return (
+                [(word.start, word.end, word.variant.output, word.score, ())] if word.variant.output else []
+            )
         if self._show_states:
             lines = list(self._state_lines(word))
         else:
@@ -120,26 +98,19 @@ class Recogniser:
             lines = [(model.start, model.end, names[model.index], model.score, ()) for model in word.models]
         if lines and "W" not in self._flags:
             start, end, name, score, extra = lines[0]
-            lines[0] = (
-                start,
-                end,
-                name,
-                score,
-                (*extra, (self._words[word.node], word.grammar + self._penalty)),
-            )
+            lines[0] = start, end, name, score, (*extra, (word.variant.word, word.grammar + self._penalty))
         return lines
 
     def _state_lines(self, word: Word) -> Iterator[Line]:
         """As in HTK, what is scored between two states, or after a word's last, goes to the one before."""
-        emitting = [model for model in word.models if model.states]
         latest = None
         for model in word.models:
             if latest and not self._show_models:
                 latest.score += model.entry
             latest = model.states[-1] if model.states else latest
         if latest and (word.models[-1].states or not self._show_models):
-            latest.score += self._variants[word.node][word.variant].log_prob - self._penalty
-        for model in emitting:
+            latest.score += word.variant.log_prob - self._penalty
+        for model in word.models:
             name = self._models.names[model.index]
             above = ((name, self._shown(model.score, model.end - model.start)),)
             for state in model.states:

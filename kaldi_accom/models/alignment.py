@@ -18,8 +18,10 @@ Link = tuple[int, int, float]  # from, to, and log probability
 class Variant(NamedTuple):
     """One way to say a word."""
 
+    word: str
+    output: str  # what is written for it
     models: tuple[int, ...]
-    log_prob: float = 0.0
+    log_prob: float
 
 
 @dataclass(slots=True)
@@ -35,12 +37,15 @@ class Span:
 
 
 class Word(NamedTuple):
-    node: int
-    variant: int
+    variant: Variant
     start: int
     end: int
     grammar: float  # the log probability of the links since the word before
     models: list[Span]
+
+    @property
+    def score(self) -> float:
+        return sum(model.score for model in self.models) + self.grammar + self.variant.log_prob
 
 
 class Aligner:
@@ -54,31 +59,32 @@ class Aligner:
     ) -> None:
         self._inventory, self._states, size_of = inventory, states, inventory.sizes.tolist().__getitem__
         self._models: list[int] = []
-        self._ends: dict[int, tuple[int, int]] = {}  # the link that ends a word: the word and its variant
+        self._ends: dict[int, Variant] = {}  # by the link that ends it
         runs: list[int] = []
         inner, doors, node = [], [], 1
-        for index, variants in enumerate(words):
+        for variants in words:
             way_in, exits = node, []
-            for models, log_prob in variants:
+            for variant in variants:
                 if len(variants) > 1:
                     inner.append((way_in, node := node + 1, 0.0))
-                self._models += models
-                runs += node, len(models)
-                node += sum(map(size_of, models)) + len(models)
-                exits.append((node, log_prob))
+                self._models += variant.models
+                runs += node, len(variant.models)
+                node += sum(map(size_of, variant.models)) + len(variant.models)
+                exits.append((node, variant))
             node += bool(variants)
-            for number, (way_out, log_prob) in enumerate(exits):
-                self._ends[len(inner)] = index, number
-                inner.append((way_out, node, log_prob))
+            for way_out, variant in exits:
+                self._ends[len(inner)] = variant
+                inner.append((way_out, node, variant.log_prob))
             doors.append((way_in, node))
             node += 1
         outer = [(doors[source][1], doors[target][0], log_prob) for source, target, log_prob in links]
         every = chain(*inner, *outer, (0, doors[0][0], 0.0), (doors[-1][1], node, 0.0))
         # A search sweeps backward. On reversed time its beam prunes from the start of the speech, as HVite's.
         chains = np.fromiter(self._models, np.int64), np.fromiter(runs, np.int64).reshape(-1, 2)
-        self.graph = inventory.join(*chains, np.fromiter(every, float).reshape(-1, 3), backward=True)
-        _ = self.graph.layout  # refuses a loop that needs no frame
-        self._search = Search(self.graph, best_only=True)  # kept, with the memory that it has taken
+        self._graph = inventory.join(*chains, np.fromiter(every, float).reshape(-1, 3), backward=True)
+        _ = self._graph.layout  # refuses a loop that needs no frame
+        self.n_states = int(np.count_nonzero(self._graph.emits != NULL))
+        self._search = Search(self._graph, best_only=True)  # kept, with the memory that it has taken
 
     def align(self, sequences: Sequences, beam: float = np.inf) -> list[list[Word] | None]:
         backward = Sequences(sequences.frames[::-1], sequences.offsets[-1] - sequences.offsets[::-1])
@@ -88,7 +94,7 @@ class Aligner:
 
     def _words(self, arcs: np.ndarray, gains: np.ndarray) -> list[Word]:
         """Each gain holds its arc's probability and that of the frame which the arc leaves behind."""
-        graph = self.graph
+        graph = self._graph
         left, reached = graph.target[arcs], graph.source[arcs]
         moves = (left != reached if self._states else graph.emits[reached] == NULL).nonzero()[0]
         times, last = (graph.emits[left] != NULL).cumsum()[moves], arcs[moves]
@@ -103,7 +109,7 @@ class Aligner:
             elif cell != NULL:
                 models.append(Span(joined[owner], before, time, score))
             elif owner in ends:
-                words.append(Word(*ends[owner], models[0].start if models else time, time, grammar, models))
+                words.append(Word(ends[owner], models[0].start if models else time, time, grammar, models))
                 models, grammar = [], 0.0
             else:
                 grammar += score

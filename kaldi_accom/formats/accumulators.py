@@ -33,20 +33,17 @@ def read_accumulators(path: Path, inventory: Inventory) -> Statistics:
     if not data.startswith(_digest(inventory, body), len(_VERSION)):
         raise InputError(f"{path} is damaged, or was made from other models or another list. Make it again.")
     sizes = [np.size(value) for value in vars(empty).values()]
-    moments, transitions, examples, total, frames = np.split(
-        np.frombuffer(body, "<f8"), np.cumsum(sizes)[:-1]
-    )
+    numbers = np.frombuffer(body, "<f8")
+    moments, transitions, examples, [total], [frames] = np.split(numbers, np.cumsum(sizes)[:-1])
     return Statistics(
-        moments.reshape(empty.moments.shape), transitions, examples.astype(int), total[0], int(frames[0])
+        moments.reshape(empty.moments.shape), transitions, examples.astype(int), total, int(frames)
     )
 
 
 def _digest(inventory: Inventory, body: bytes) -> bytes:
     digest = hashlib.blake2b(body, digest_size=_DIGEST_BYTES)
     for model in inventory.models:
-        for values in (
-            model.transitions,
-            *(v for s in model.states for v in (s.weights, s.means, s.variances)),
-        ):
+        mixtures = (part for state in model.states for part in (state.weights, state.means, state.variances))
+        for values in (model.transitions, *mixtures):
             digest.update(values.astype("<f4").tobytes())
     return digest.digest()

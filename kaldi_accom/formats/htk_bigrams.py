@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kaldi_accom.errors import InputError
-from kaldi_accom.formats.htk_script import read_text
+from kaldi_accom.formats.htk_script import read_fields, read_text
 from kaldi_accom.formats.htk_strings import NUMBER, escape, padded, split_line, unquote
 
 LOG_ZERO = -1e10  # HTK's
@@ -44,7 +44,7 @@ def format_arpa(bigram: Bigram, octal: bool) -> Iterator[str]:
 
 
 def read_arpa(path: Path) -> Bigram:
-    bigram, order, claimed = Bigram({}, {}, {}), -1, dict[str, int]()
+    bigram, order, claimed = Bigram({}, {}, {}), -1, {"1": 0, "2": 0}
     for number, line in enumerate(map(str.strip, read_text(path).split("\n")), 1):
         place = f"{path}, line {number}"
         if line == "\\data\\":
@@ -52,13 +52,11 @@ def read_arpa(path: Path) -> Bigram:
         elif order < 0 or not line:
             continue
         elif line == "\\end\\":
-            if [len(bigram.unigrams), sum(map(len, bigram.followers.values()))] != [
-                claimed.get(n, 0) for n in "12"
-            ]:
+            if claimed != {"1": len(bigram.unigrams), "2": sum(map(len, bigram.followers.values()))}:
                 raise InputError(f"{path} has other numbers of n-grams than its header says. Make it again.")
             return bigram
         elif count := re.fullmatch(r"ngram\s+(\d+)\s*=\s*(\d{1,12})", line):
-            if count[1] not in ("1", "2"):
+            if count[1] not in claimed:
                 raise InputError(f"{place}: only bigrams are supported, and this has {count[1]}-grams.")
             claimed[count[1]] = int(count[2])
         elif line in ("\\1-grams:", "\\2-grams:"):
@@ -94,7 +92,7 @@ def format_matrix(bigram: Bigram, octal: bool) -> Iterator[str]:
 
 
 def read_matrix(path: Path) -> Bigram:
-    lines = [fields for line in read_text(path).split("\n") if (fields := split_line(line))]
+    lines = [fields for _, fields in read_fields(path)]
     words = [unquote(fields[0]) for fields in lines]
     if len(set(words)) != len(words) or len(words) < 3:
         raise InputError(f"{path} needs a row for each of three or more words, and none twice.")

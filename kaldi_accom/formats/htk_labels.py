@@ -45,13 +45,8 @@ class Mlf:
             else:
                 self._general.append(index)
 
-    def find(self, name: str) -> list[Label] | None:
-        """The labels of the first entry that matches a label file's name."""
-        index = self.index(name)
-        return None if index is None else self.entries[index][1]
-
     def index(self, name: str, expected: int = -1) -> int | None:
-        """As in HTK, the `expected` entry is tried before the rest."""
+        """Of the first entry that matches a file's name. As in HTK, the `expected` one is tried first."""
         keys, absent = (name, "*/" + name.rpartition("/")[2]), len(self.entries)
         if 0 <= expected < absent:
             pattern = self.entries[expected][0]
@@ -184,10 +179,8 @@ def with_htk_scores(labels: list[Label]) -> list[Label]:
     levels = [[(label.name, label.score), *label.extra] for label in labels]
     scored, shown = {depth for own in levels for depth, (_, score) in enumerate(own) if score}, []
     for label, own in zip(labels, levels, strict=True):
-        (name, score), *extra = (
-            (n, (s or 0.0) if depth in scored else None) for depth, (n, s) in enumerate(own)
-        )
-        shown.append(Label(name, label.start, label.end, score, tuple(extra)))
+        own = [(name, (score or 0.0) if depth in scored else None) for depth, (name, score) in enumerate(own)]
+        shown.append(Label(label.name, label.start, label.end, own[0][1], tuple(own[1:])))
     return shown
 
 

@@ -88,6 +88,5 @@ def _numbered(words: dict[str, str], links: list[tuple[str, str, float]], path: 
         )
     order = sorted(words, key=lambda node: (node == ends[0]) - (node == starts[0]))
     index = {node: number for number, node in enumerate(order)}
-    return WordNetwork(
-        [words[node] for node in order], [(index[a], index[b], score) for a, b, score in links]
-    )
+    numbered = [(index[source], index[target], log_prob) for source, target, log_prob in links]
+    return WordNetwork([words[node] for node in order], numbered)

@@ -12,16 +12,6 @@ import numpy as np
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.htk_kinds import BASE_MASK, BASES, QUALIFIERS, kind_code, kind_name, plain_kind
 
-__all__ = [
-    "Header",
-    "Parameters",
-    "kind_code",
-    "kind_name",
-    "read_header",
-    "read_parameters",
-    "write_parameters",
-]
-
 HEADER_BYTES = 12
 AUDIO_MARKS = (b"RIFF", b"NIST", b"fLaC")  # how files that are taken for HTK's by mistake begin
 _LAYOUT = "iihH"  # rows, period, bytes a row, kind
@@ -57,10 +47,6 @@ class Header(NamedTuple):
     @property
     def value_type(self) -> np.dtype:
         return _value_type(self.code, self.order)
-
-    @property
-    def dimension(self) -> int:
-        return self.row_bytes // self.value_type.itemsize
 
     @property
     def file_bytes(self) -> int:
@@ -163,11 +149,8 @@ def write_parameters(
     little_endian: bool = False,
 ) -> None:
     """A WAVEFORM is never compressed or checksummed."""
-    order, frames, code = (
-        "<" if little_endian else ">",
-        parameters.frames,
-        kind_code(plain_kind(parameters.kind)),
-    )
+    order = "<" if little_endian else ">"
+    frames, code = parameters.frames, kind_code(plain_kind(parameters.kind))
     if code == 0:
         rows = frames.astype(order + "i2", order="C")
     else:

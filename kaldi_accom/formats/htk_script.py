@@ -1,10 +1,12 @@
 """HTK script files (-S): lists of file names, each of which may be `name=file[first,last]`."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from kaldi_accom.errors import InputError
+from kaldi_accom.formats.htk_strings import split_line
 
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 _ENTRY = re.compile(r"(?:([^=\[\0]+)=)?([^\[\0]+)(?:\[(\d{1,18}),(\d{1,18}|-1)\])?")
@@ -49,6 +51,13 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise InputError(f"{path} is not plain text. Save it as UTF-8.")
     return text
+
+
+def read_fields(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Of each line that is not blank, its number and its words, still quoted."""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if fields := split_line(line):
+            yield number, fields
 
 
 def read_words(path: Path) -> list[str]:

@@ -73,9 +73,8 @@ def unknown_settings(config: HtkConfig) -> Iterator[str]:
         elif setting.name not in _NAMES:
             from difflib import get_close_matches
 
-            hint = "".join(
-                f" Did you mean {name}?" for name in get_close_matches(setting.name, _NAMES, 1, 0.75)
-            )
+            similar = get_close_matches(setting.name, _NAMES, 1, 0.75)
+            hint = f" Did you mean {similar[0]}?" if similar else ""
             yield f"{setting.place}: the setting {setting.name} is unknown, and has no effect.{hint}"
 
 

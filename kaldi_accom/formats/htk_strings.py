@@ -74,5 +74,7 @@ def without_context(name: str) -> str:
     return centre.rpartition("+")[0] if "+" in centre else centre
 
 
-def in_context(left: str | None, centre: str, right: str | None) -> str:
-    return (f"{left}-" if left else "") + centre + (f"+{right}" if right else "")
+def in_context(left: str | None, centre: str, right: str | None, command: str) -> str:
+    """a-b+c for the edit command TC, a-b for LC, and b+c for RC."""
+    name = f"{left}-{centre}" if left and command != "RC" else centre
+    return f"{name}+{right}" if right and command != "LC" else name

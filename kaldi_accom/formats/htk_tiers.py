@@ -53,9 +53,7 @@ def _levels(labels: Sequence[Label], recording: str, path: Path) -> Iterator[tup
         for level, spans in zip(range(depth, -1, -1), levels.values(), strict=False):
             if level < len(names):
                 spans.append([names[level], start, end])
-            elif spans and not (
-                level == depth and levels["phones"] and _in_pause(names, levels["phones"], depth)
-            ):
+            elif spans and not (level == depth and _in_pause(names, levels["phones"], depth)):
                 spans[-1][2] = end
     for name, spans in levels.items():
         yield from ((name, text, start, end) for text, start, end in spans)
@@ -63,4 +61,4 @@ def _levels(labels: Sequence[Label], recording: str, path: Path) -> Iterator[tup
 
 def _in_pause(names: list[str], phones: list[list], depth: int) -> bool:
     """A line of states alone continues the last phone."""
-    return (names[depth - 1] if len(names) >= depth else phones[-1][0]) in _PAUSES
+    return bool(phones) and (names[depth - 1] if len(names) >= depth else phones[-1][0]) in _PAUSES

@@ -115,9 +115,9 @@ class _Parser:
 
     def _agree_on_dimension(self, size: int) -> None:
         if size == 0 or self.found.dimension not in (0, size):
+            wanted = self.found.dimension or "values"
             raise self.reader.error(
-                f"<{self.reader.symbol}> has size {size}, and vectors must have "
-                f"{self.found.dimension or 'values'}."
+                f"<{self.reader.symbol}> has size {size}, and vectors must have {wanted}."
             )
         self.found.dimension = size
 
@@ -180,9 +180,8 @@ class _Parser:
             reader.advance()
             listed[number] = (weight, *self._gaussian())
         defunct = 0.0, np.zeros(self.found.dimension), np.ones(self.found.dimension), Ties()  # never written
-        weights, means, variances, ties = zip(
-            *(listed.get(n + 1, defunct) for n in range(count)), strict=True
-        )
+        components = [listed.get(number, defunct) for number in range(1, count + 1)]
+        weights, means, variances, ties = zip(*components, strict=True)
         if abs(sum(weights) - 1) > _SUM_TOLERANCE:
             raise reader.error(f"the weights of the state before this add up to {sum(weights):.4g}, not 1.")
         shared = {index: own for index, own in enumerate(ties) if any(own)}
@@ -280,14 +279,14 @@ def _write_state(writer: Writer, state: Gmm) -> None:
     for index in np.flatnonzero(state.live).tolist():
         if len(state) > 1:
             writer.symbol("MIXTURE", index + 1, number=state.weights[index])
-        if name := state.ties.get(index, Ties()).component:
+        if name := state.ties_of(index).component:
             writer.macro("m", name)
         else:
             _write_gaussian(writer, state, index)
 
 
 def _write_gaussian(writer: Writer, state: Gmm, index: int) -> None:
-    ties = state.ties.get(index, Ties())
+    ties = state.ties_of(index)
     _write_vector(writer, "u", state.means[index], ties.mean)
     _write_vector(writer, "v", state.variances[index], ties.variance)
     writer.symbol("GCONST", number=state.gconsts[index])

@@ -29,19 +29,14 @@ class Reader:
     """`symbol` is the one just read: a keyword in capitals, a macro such as ~h, or END."""
 
     def __init__(self, data: bytes, path: Path) -> None:
-        self._data, self._path, self._position, self._binary = (
-            data.removeprefix(b"\xef\xbb\xbf"),
-            path,
-            0,
-            False,
-        )
+        self._data, self._path = data.removeprefix(b"\xef\xbb\xbf"), path
+        self._position, self._binary = 0, False
         self.advance()
 
     def error(self, problem: str) -> InputError:
         line = self._data.count(b"\n", 0, self._position) + 1
-        return InputError(
-            f"{self._path}, {f'byte {self._position}' if self._binary else f'line {line}'}: {problem}"
-        )
+        place = f"byte {self._position}" if self._binary else f"line {line}"
+        return InputError(f"{self._path}, {place}: {problem}")
 
     def advance(self) -> None:
         match = _SYMBOL.match(self._data, self._position)
@@ -125,10 +120,10 @@ class Writer:
             self.end_line()
 
     def floats(self, values: Sequence[float]) -> None:
-        self.data += (
-            np.array(values, ">f4").tobytes() if self.binary else b" %e" * len(values) % tuple(values)
-        )
-        self.end_line()
+        if self.binary:
+            self.data += np.array(values, ">f4").tobytes()
+        else:
+            self.data += b" %e" * len(values) % tuple(values) + b"\n"
 
     def text(self, text: str) -> None:
         self.data += text.encode("ascii")

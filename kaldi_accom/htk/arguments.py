@@ -1,7 +1,6 @@
 """HTK's way of reading a command line: one-letter options, then file names, then those of the script file."""
 
 import os
-import re
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,11 +10,11 @@ from typing import Any
 
 from kaldi_accom import __version__
 from kaldi_accom.errors import InputError
-from kaldi_accom.formats.htk_config import HtkConfig, read_config
+from kaldi_accom.formats.htk_config import HtkConfig, Value, read_config
 from kaldi_accom.formats.htk_script import ScriptEntry, parse_entry, read_words
 from kaldi_accom.formats.htk_settings import unknown_settings, unsupported_settings
+from kaldi_accom.formats.htk_strings import NUMBER
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
 _VALUE_NAMES: dict[object, str] = {int: "N", float: "X", Path: "PATH"}
 
 
@@ -65,6 +64,10 @@ class Arguments:
     def all(self, letter: str) -> list[Any]:
         return self.given.get(letter, [])
 
+    def choice(self, letter: str, setting: str, default: Value, module: str = "") -> Value:
+        """The option's value, or else the config's setting for the `module` or, by default, for this tool."""
+        return self.get(letter, self.config.get(setting, default, module or self.tool.upper()))
+
     @cached_property
     def octal(self) -> bool:
         """Whether letters outside ASCII are written as octal codes."""
@@ -75,7 +78,7 @@ class Arguments:
 
     @cached_property
     def trace(self) -> int:
-        return self.get("T", self.config.get("TRACE", 0, self.tool.upper()))
+        return self.choice("T", "TRACE", 0)
 
     def take(self, what: str) -> str:
         """Removes and returns the next file name; `what` names it for the user if there is none."""
@@ -150,12 +153,12 @@ def _read_value(name: str, option: Option, stack: list[str]) -> Any:
     for _ in range(option.count):
         word = stack.pop() if stack else ""
         try:
-            if not word or (option.value is float and not _NUMBER.fullmatch(word)):
+            if not word or (option.value is float and not NUMBER.fullmatch(word)):
                 raise ValueError(word)
             values.append(option.value(word))
         except ValueError:
             raise InputError(f"{name} ({option.help}) needs a value, and {word!r} will not do.") from None
-    while len(values) <= option.more and stack and _NUMBER.fullmatch(stack[-1]):
+    while len(values) <= option.more and stack and NUMBER.fullmatch(stack[-1]):
         values.append(float(stack.pop()))
     return tuple(values) if option.more or option.count > 1 else values[0]
 
@@ -164,9 +167,8 @@ def _usage(tool: str, usage: str, options: Mapping[str, Option]) -> str:
     lines = [f"usage: {tool} [options] {usage}", ""]
     for letter, option in options.items():
         value = _VALUE_NAMES.get(option.value, "VALUE") if option.value else ""
-        lines.append(
-            f"  -{letter} {value + (' ...' if option.more or option.count > 1 else ''):<7} {option.help}"
-        )
+        value += " ..." if option.more or option.count > 1 else ""
+        lines.append(f"  -{letter} {value:<7} {option.help}")
     return "\n".join(lines)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kaldi_accom.errors import InputError
-from kaldi_accom.formats.htk_script import read_text
-from kaldi_accom.formats.htk_strings import split_line, unquote
+from kaldi_accom.formats.htk_script import read_fields
+from kaldi_accom.formats.htk_strings import unquote
 
 MANY = 1 << 30
 
@@ -25,11 +25,10 @@ def read_commands(
     Since # can be a name, it begins a comment only where a command could take no more.
     """
     commands = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        fields, place = split_line(line), f"{path}, line {number}"
-        if not fields or fields[0].startswith("#"):
+    for number, fields in read_fields(path):
+        if fields[0].startswith("#"):
             continue
-        name = (short or {}).get(fields[0], fields[0])
+        name, place = (short or {}).get(fields[0], fields[0]), f"{path}, line {number}"
         if name not in sizes:
             raise InputError(
                 f"{place}: the command {name[:20]} is not supported. Use {' '.join(sorted(sizes))}."

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from kaldi_accom.errors import InputError
-from kaldi_accom.formats.htk_script import read_text
-from kaldi_accom.formats.htk_strings import names_in, split_line, unquote
+from kaldi_accom.formats.htk_script import read_fields
+from kaldi_accom.formats.htk_strings import unquote
 
 
 def file_name(name: str, folder: str | None = None, extension: str | None = None) -> str:
@@ -40,19 +40,16 @@ def write_text(path: Path | str, parts: Iterable[str]) -> None:
 
 def read_names(path: Path) -> list[str]:
     """The first word of each line, as in a list of words or phones."""
-    return [unquote(words[0]) for line in read_text(path).split("\n") if (words := split_line(line))]
+    return [unquote(fields[0]) for _, fields in read_fields(path)]
 
 
 def read_model_list(path: Path) -> dict[str, str]:
     """Each name with that of its model. A line is a name, or an alias and its model's name."""
     physical: dict[str, str] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if words := names_in(line):
-            if len(words) > 2 or words[0] in physical:
-                raise InputError(
-                    f"{path}, line {number}: expected one new model name, or a name and its model."
-                )
-            physical[words[0]] = words[-1]
+    for number, fields in read_fields(path):
+        if len(fields) > 2 or (alias := unquote(fields[0])) in physical:
+            raise InputError(f"{path}, line {number}: expected one new model name, or a name and its model.")
+        physical[alias] = unquote(fields[-1])
     if not physical:
         raise InputError(f"{path} lists no model.")
     return physical

@@ -25,21 +25,15 @@ def main(argv: list[str]) -> None:
     args = parse("HCompV", argv, "hmmFile dataFiles...", OPTIONS, MODEL_MODULES)
     models = load_one(args)
     mean, variance = mean_and_variance(segment.frames for segment in segments(args, models))
-    variance = np.maximum(variance, args.get("v", args.config.get("MINVARFLOOR", 0.0, "HCOMPV")))
+    variance = np.maximum(variance, args.choice("v", "MINVARFLOOR", 0.0))
     if variance.min() < np.finfo(np.float32).tiny:
         raise InputError(
             f"value {variance.argmin() + 1} is the same in every frame. Set a least variance with -v."
         )
-    set_means = "m" in args or args.config.get("UPDATEMEANS", False, "HCOMPV")
     [hmm] = models.hmms
-    states = (
-        replace(
-            state,
-            means=np.tile(mean, (len(state), 1)) if set_means else state.means,
-            variances=np.tile(variance, (len(state), 1)),
-        )
-        for state in hmm.states
-    )
+    states = [replace(state, variances=np.tile(variance, (len(state), 1))) for state in hmm.states]
+    if "m" in args or args.config.get("UPDATEMEANS", False, "HCOMPV"):
+        states = [replace(state, means=np.tile(mean, (len(state), 1))) for state in states]
     models.save([replace(hmm, states=tuple(states))])
     if args.get("f", 0) > 0:
         floor = ModelSet(variance_floor=args.get("f") * variance)

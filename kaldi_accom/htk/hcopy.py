@@ -24,18 +24,18 @@ _PAIRS = "Give the files as pairs: source target."
 
 
 def main(argv: list[str]) -> None:
-    arguments = parse("HCopy", argv, "source [+ source ...] target ...", OPTIONS, (*DATA_MODULES, "HLABEL"))
-    reader = Sources(arguments.config, arguments.get("F"))
-    transcriptions = Transcriptions(arguments) if set(arguments.given) & {*LABELS, *WRITING} else None
-    _check_options(arguments, reader, bool(transcriptions))
+    args = parse("HCopy", argv, "source [+ source ...] target ...", OPTIONS, (*DATA_MODULES, "HLABEL"))
+    reader = Sources(args.config, args.get("F"))
+    transcriptions = Transcriptions(args) if set(args.given) & {*LABELS, *WRITING} else None
+    _check_options(args, reader, bool(transcriptions))
     labelled: list[Entry] = []
     storage = {
-        "compressed": arguments.config.get("SAVECOMPRESSED", False, "HPARM"),
-        "crc": arguments.config.get("SAVEWITHCRC", True, "HPARM"),
-        "little_endian": arguments.config.get("NATURALWRITEORDER", False, "HPARM", "HWAVE", "HSHELL"),
+        "compressed": args.config.get("SAVECOMPRESSED", False, "HPARM"),
+        "crc": args.config.get("SAVEWITHCRC", True, "HPARM"),
+        "little_endian": args.config.get("NATURALWRITEORDER", False, "HPARM", "HWAVE", "HSHELL"),
     }
-    for sources, target in list(_copies(arguments.files)):
-        parts = [_excerpt(reader.load(source), source, arguments) for source in sources]
+    for sources, target in list(_copies(args.files)):
+        parts = [_excerpt(reader.load(source), source, args) for source in sources]
         joined = _join(parts, sources)
         if transcriptions:
             labelled.append((str(target), _joined_labels(transcriptions, parts, sources)))
@@ -46,23 +46,23 @@ def main(argv: list[str]) -> None:
                 f"{target} cannot be written: {error.strerror}. Name a file in a folder that exists."
             ) from error
         reader.forget()  # the target may be the file last read
-        if arguments.trace:
+        if args.trace:
             print(" + ".join(source.name for source in sources), "->", target)
     if transcriptions:
-        save_labels(arguments, labelled, arguments.get("X", "lab"))
+        save_labels(args, labelled, args.get("X", "lab"))
 
 
-def _check_options(arguments: Arguments, reader: Sources, with_labels: bool) -> None:
-    if with_labels and ("s" in arguments or "e" in arguments):
+def _check_options(args: Arguments, reader: Sources, with_labels: bool) -> None:
+    if with_labels and ("s" in args or "e" in args):
         raise InputError("-s and -e are not supported together with labels.")
-    target_format = arguments.get("O", reader.setting("TARGETFORMAT", "HTK"))
+    target_format = args.get("O", reader.setting("TARGETFORMAT", "HTK"))
     if target_format != "HTK":
         raise InputError(f"the target format {target_format} is not supported. Only HTK files are written.")
     if reader.config.has("N"):
         raise InputError(
             "TARGETKIND has _N, which cannot be stored. Give it to the tool that reads the features."
         )
-    if arguments.get("s", 0) < 0:
+    if args.get("s", 0) < 0:
         raise InputError("-s cannot be negative.")
 
 
@@ -82,11 +82,11 @@ def _copies(words: list[str]) -> Iterator[tuple[list[ScriptEntry], Path]]:
         first = last + 1
 
 
-def _excerpt(whole: Parameters, entry: ScriptEntry, arguments: Arguments) -> Parameters:
+def _excerpt(whole: Parameters, entry: ScriptEntry, args: Arguments) -> Parameters:
     """-s and -e cut the finished frames, so differences and means still see the whole file."""
-    if "s" not in arguments and "e" not in arguments:
+    if "s" not in args and "e" not in args:
         return whole
-    length, start, end = len(whole.frames) * whole.period, arguments.get("s", 0), arguments.get("e", 0)
+    length, start, end = len(whole.frames) * whole.period, args.get("s", 0), args.get("e", 0)
     end = min(end, length) if end > 0 else length + end
     first, stop = int(start / whole.period), int(end / whole.period)
     if first >= stop:
@@ -109,13 +109,9 @@ def _joined_labels(
 
 
 def _join(parts: list[Parameters], entries: list[ScriptEntry]) -> Parameters:
-    first = parts[0]
+    first, width = parts[0], parts[0].frames.shape[1]
     for part, entry in zip(parts, entries, strict=True):
-        if (part.kind, part.period, part.frames.shape[1]) != (
-            first.kind,
-            first.period,
-            first.frames.shape[1],
-        ):
+        if part.kind != first.kind or part.period != first.period or part.frames.shape[1] != width:
             raise InputError(
                 f"{entry.name} cannot follow {entries[0].name}: their kinds, sizes or rates differ."
             )

@@ -1,7 +1,7 @@
 """HDMan: makes a task's dictionary from others, editing their pronunciations by scripts."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -64,9 +64,8 @@ def main(argv: list[str]) -> None:
     script = _Script(args, args.get("g", "global.ded"), log)
     if "g" in args and not script.found:
         args.warn(f"there is no script {script.path}, so nothing is edited.")
-    sources = [
-        _Source(args, name, number, log) for number, name in enumerate(args.rest("source dictionary"), 1)
-    ]
+    names = args.rest("source dictionary")
+    sources = [_Source(args, name, number, log) for number, name in enumerate(names, 1)]
     words = read_names(args.get("w")) if "w" in args else {w for source in sources for w in source.dictionary}
     words = sorted(words, key=as_bytes)
     entries = _merged(words, sources, script, "m" in args, log)
@@ -82,7 +81,7 @@ def main(argv: list[str]) -> None:
         args.warn(f"no source has {len(absent)} of the words: {' '.join(absent[:10])}")
     if args.trace:
         print(f"Output dictionary {target} opened ")
-        print(*(f"Source dictionary {name} opened " for name in args.files), sep="\n")
+        print(*(f"Source dictionary {name} opened " for name in names), sep="\n")
         created = f"Dictionary {target} created - " * ("o" not in args)
         print(f"{created}{log.required} words processed, {len(log.missing)} missing")
 
@@ -151,19 +150,14 @@ class _Script:
             case "CR":
                 new, left, old, right, phones = *names, list(phones)
                 for i in range(1, len(phones) - 1):
-                    if (
-                        phones[i] == old
-                        and self._fits(left, phones[i - 1])
-                        and self._fits(right, phones[i + 1])
-                    ):
+                    before, phone, after = phones[i - 1 : i + 2]
+                    if phone == old and self._fits(left, before) and self._fits(right, after):
                         phones[i] = new
             case "LC" | "RC" | "TC" if len(phones) > 2:
                 first, last = (names[0], names[-1]) if names else (None, None)
                 around = [None if p == self._boundary else p for p in (first, *phones[1:-1], last)]
                 inner = (
-                    in_context(left if name != "RC" else None, centre, right if name != "LC" else None)
-                    if centre
-                    else self._boundary
+                    in_context(left, centre, right, name) if centre else self._boundary
                     for left, centre, right in zip(around, around[1:], around[2:], strict=False)
                 )
                 return [phones[0], *inner, phones[-1]]
@@ -180,17 +174,11 @@ class _Source:
         self.name, self._boundary, self.used = Path(name).name, args.get("b", "#"), Counter[str]()
         self._script = _Script(args, f"{name}.ded", log)
         given = [command.name for command in self._script.commands]
-        skipped, marks = (
-            {source: count for count, source in args.all("h")}.get(number, 0),
-            tuple(args.get("a", "#")),
-        )
-        lines = [
-            line
-            for line in read_text(Path(name)).split("\n")[skipped:]
-            if not line.lstrip().startswith(marks)
-        ]
+        skipped = {source: count for count, source in args.all("h")}.get(number, 0)
+        lines, comment_marks = read_text(Path(name)).split("\n")[skipped:], tuple(args.get("a", "#"))
+        lines = [line for line in lines if not line.lstrip().startswith(comment_marks)]
         if cases := [command for command in given if command in ("UW", "LW")]:
-            lines = [_with_word(line, lambda word: _in_case(cases[-1], word)) for line in lines]
+            lines = [_with_word_in_case(cases[-1], line) for line in lines]
             self._script.commands = [c for c in self._script.commands if c.name not in ("UW", "LW")]
         self.dictionary = Dictionary(Path(name), lines, raw="IR" in given)
         if not self.dictionary:
@@ -205,15 +193,15 @@ class _Source:
         return entry
 
 
-def _with_word(line: str, change: Callable[[str], str]) -> str:
-    return "".join(line.replace(word, change(word), 1) for word in split_line(line)[:1])
+def _with_word_in_case(command: str, line: str) -> str:
+    return "".join(line.replace(word, _in_case(command, word), 1) for word in split_line(line)[:1])
 
 
 def _merged(
     words: list[str], sources: list[_Source], script: _Script, every: bool, log: _Log
 ) -> Iterator[_Entry]:
     # HTK's log stops counting where the sources end, and takes a repeated word for a missing one.
-    end = max(map(_last_word, sources))
+    end = max(as_bytes(max(source.dictionary)) for source in sources)
     for before, word in zip([None, *words], words, strict=False):
         if before is not None and as_bytes(before) >= end:
             return
@@ -235,10 +223,6 @@ def _merged(
         yield entry._replace(ways=kept)
 
 
-def _last_word(source: _Source) -> bytes:
-    return as_bytes(max(source.dictionary))
-
-
 def _distinct(ways: list[_Way]) -> list[_Way]:
     if len(ways) < 2:
         return ways
@@ -258,11 +242,8 @@ def _format(args: Arguments, entry: _Entry, log: _Log) -> Iterator[str]:
         for side in ["left"] * (not left) + ["right"] * (not right):
             log.lines.append(f"WARNING: no {side} word bnd in word {entry.word}\n")
         log.phones.update(phones := phones[left : len(phones) - right])
-        fields = [
-            start,
-            *[f"{probability:8.6f}"] * ("j" in args),
-            *(escape(phone, octal) for phone in phones),
-        ]
+        fields = [start, f"{probability:8.6f}"] if "j" in args else [start]
+        fields += [escape(phone, octal) for phone in phones]
         yield " ".join(fields) + f"   [{escape(source, octal)}]" * ("t" in args) + "\n"
 
 
@@ -285,7 +266,6 @@ def _report(
     known = read_names(args.get("p")) if "p" in args else []
     for title, phones in (("Def", known), ("New", [phone for phone in counts if phone not in known])):
         yield f"{title} Phone Usage Counts\n---------------------\n" * bool(phones)
-        yield from (
-            f" {n:2d}. {padded(phone, 5)} : {counts[phone]:5d}\n" for n, phone in enumerate(phones, 1)
-        )
+        for number, phone in enumerate(phones, 1):
+            yield f" {number:2d}. {padded(phone, 5)} : {counts[phone]:5d}\n"
     yield "\n" + f"Dictionary {target} created\n" * ("o" not in args)

@@ -1,5 +1,6 @@
 """HERest: one Baum-Welch pass over files, through the models that each file's transcription joins."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from kaldi_accom.errors import InputError
 from kaldi_accom.formats.accumulators import read_accumulators, write_accumulators
 from kaldi_accom.formats.htk_strings import quote
 from kaldi_accom.htk.arguments import Arguments, Option, parse
-from kaldi_accom.htk.files import file_name, write_safely
+from kaldi_accom.htk.files import file_name, write_safely, write_text
 from kaldi_accom.htk.item_lists import hash_order
 from kaldi_accom.htk.label_files import LABELS, Transcriptions
 from kaldi_accom.htk.model_files import LISTED, MODEL_MODULES, SAVING, Models, load_list
@@ -49,9 +50,7 @@ def main(argv: list[str]) -> None:
     if not statistics.frames:
         raise InputError("no file could be used, so no model is saved.")
     if "s" in args:
-        write_safely(
-            args.get("s"), lambda path: _write_occupancies(path, models, order, inventory, statistics)
-        )
+        write_text(args.get("s"), _occupancies(models, order, inventory, statistics))
     for name, count in zip(models.names, statistics.examples, strict=True):
         if count < max(rule.min_examples, 1):
             args.warn(f"{name} is copied as it was: it has only {count} examples (-m).")
@@ -66,13 +65,17 @@ def main(argv: list[str]) -> None:
 def _accumulate_files(args: Arguments, models: Models, inventory: Inventory) -> Statistics:
     statistics, transcriptions = Statistics.empty(inventory), Transcriptions(args)
     beams, sizes = Beams(args), inventory.sizes.tolist()
-    if (min_forward := args.get("c", args.config.get("MINFORPROB", MIN_FORWARD, "HFB"))) < 1:
+    if (min_forward := args.choice("c", "MINFORPROB", MIN_FORWARD, "HFB")) < 1:
         raise InputError("-c and MINFORPROB must be at least 1, or whole frames would be lost.")
 
     def add_group(names: tuple[str, ...], group: list[Utterance]) -> list[float | None]:
         chain = [models.logical.get(name, -1) for name in names]
         if not chain or -1 in chain:
-            raise _unusable(names, models, transcriptions.label_file(group[0].name))
+            source = transcriptions.label_file(group[0].name)
+            if not names:
+                raise InputError(f"{source} has no labels. Give it some, or leave its data file out.")
+            unknown = sorted(set(names) - models.logical.keys())
+            raise InputError(f"{source} has labels that the list of models lacks: {' '.join(unknown[:10])}")
 
         def add(sequences: Sequences, beam: float) -> list[float | None]:
             scores = accumulate(statistics, inventory, chain, sequences, beam=beam, min_forward=min_forward)
@@ -80,32 +83,21 @@ def _accumulate_files(args: Arguments, models: Models, inventory: Inventory) -> 
 
         return beams.search(group, sum(map(sizes.__getitem__, chain)), add)
 
-    trace = args.trace
     for (name, frames, _), score in in_groups(args, models, transcriptions.names_in, add_group):
         if score is None:
             args.warn(
                 f"{name} is left out: its {len(frames)} frames are too few for its labels, or -t too narrow.",
             )
-        elif trace:
+        elif args.trace:
             print(f" Processing Data: {Path(name).name}")
             print(f" Utterance prob per frame = {score / len(frames):e}")
     return statistics
 
 
-def _unusable(names: tuple[str, ...], models: Models, label_file: str) -> InputError:
-    if not names:
-        return InputError(f"{label_file} has no labels. Give it some, or leave its data file out.")
-    unknown = sorted(set(names) - models.logical.keys())
-    return InputError(f"{label_file} has labels that the list of models lacks: {' '.join(unknown[:10])}")
-
-
-def _write_occupancies(
-    path: Path, models: Models, order: list[int], inventory: Inventory, statistics: Statistics
-) -> None:
+def _occupancies(
+    models: Models, order: list[int], inventory: Inventory, statistics: Statistics
+) -> Iterator[str]:
     occupancies = statistics.moments[..., -1].sum(axis=1)
-    with path.open("w", encoding="ascii") as file:
-        for number, model in enumerate(order, 1):
-            file.write(
-                f"{number:4d} {quote(models.names[model], always=True):>14} {statistics.examples[model]:4d} "
-            )
-            file.write("".join(f" {frames:10f}" for frames in occupancies[inventory.rows_of(model)]) + "\n")
+    for number, model in enumerate(order, 1):
+        yield f"{number:4d} {quote(models.names[model], always=True):>14} {statistics.examples[model]:4d} "
+        yield "".join(f" {frames:10f}" for frames in occupancies[inventory.rows_of(model)]) + "\n"

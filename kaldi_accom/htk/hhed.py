@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_accom.errors import InputError
-from kaldi_accom.formats.htk_script import read_text
-from kaldi_accom.formats.htk_strings import NUMBER, STRING, split_line, unquote, without_context
+from kaldi_accom.formats.htk_script import read_fields, read_text
+from kaldi_accom.formats.htk_strings import NUMBER, STRING, unquote, without_context
 from kaldi_accom.formats.mmf import FLOOR_MACRO, MAX_COMPONENTS
 from kaldi_accom.htk.arguments import Option, parse
 from kaldi_accom.htk.files import read_model_list
 from kaldi_accom.htk.item_lists import ITEM_LIST, KINDS, Item, pick_items
 from kaldi_accom.htk.model_files import LISTED, SAVING, Models, load_list
-from kaldi_accom.models.gmm import Gmm, Ties, narrow_limit, split
+from kaldi_accom.models.gmm import Gmm, narrow_limit, split
 from kaldi_accom.models.hmm import Hmm
 from kaldi_accom.models.tying import Macros, component, macros_in, with_component, with_macros
 
@@ -109,17 +109,15 @@ class _Editor:
 
     def _set_component(self, item: Item, new: Gmm) -> None:
         self._set_state(item, with_component(self._state(item), item.component, new))
-        if name := _ties(new).component:
+        if name := new.ties_of(0).component:
             self._changed["m", name] = new
 
     def _set_transition(self, items: list[Item], source: int, target: int, probability: float) -> None:
         """The rest of the row is scaled to make room."""
         for item in items:
             model, name = self.models.hmms[item.model], self.models.names[item.model]
-            transitions = model.transitions.copy()
-            if not (
-                1 <= source < len(transitions) and 2 <= target <= len(transitions) and 0 <= probability < 1
-            ):
+            transitions, size = model.transitions.copy(), len(model.transitions)
+            if not (1 <= source < size and 2 <= target <= size and 0 <= probability < 1):
                 raise InputError(
                     f"{name} can have no transition from {source} to {target} of {probability:g}."
                 )
@@ -166,7 +164,7 @@ class _Editor:
         """Means become their average, variances their largest, and whole components the first."""
         parts = {item: component(self._state(item), item.component) for item in items}
         distinct = {
-            _ties(part).component or (self._state(item).macro or item[:2], item.component): part
+            part.ties_of(0).component or (self._state(item).macro or item[:2], item.component): part
             for item, part in parts.items()
         }.values()
         values = {
@@ -176,18 +174,15 @@ class _Editor:
         }[kind]
         for item in items:
             part = parts[items[0] if kind == "m" else item]
-            self._set_component(
-                item, replace(part, ties={0: _ties(part)._replace(**{_PARTS[kind]: name})}, **values)
-            )
+            self._set_component(item, replace(_named(part, kind, name), **values))
 
     def _tie_models(self, name: str, tied: list[int]) -> None:
         models = self.models
         physical = {alias: name if n in tied else models.names[n] for alias, n in models.logical.items()}
         if any(own == name and number not in tied for number, own in enumerate(models.names)):
             raise InputError(f'there is a model "{name}" already. Choose another name.')
-        models.rename(
-            physical, dict(zip(models.names, models.hmms, strict=True)) | {name: models.hmms[tied[0]]}
-        )
+        hmms = dict(zip(models.names, models.hmms, strict=True))
+        models.rename(physical, hmms | {name: models.hmms[tied[0]]})
 
     def _untie(self, kind: str, items: list[Item]) -> None:
         for item in items:
@@ -196,8 +191,7 @@ class _Editor:
             elif kind == "s":
                 self._set_state(item, replace(self._state(item), macro=""))
             else:
-                part = component(self._state(item), item.component)
-                self._set_component(item, replace(part, ties={0: _ties(part)._replace(**{_PARTS[kind]: ""})}))
+                self._set_component(item, _named(component(self._state(item), item.component), kind, ""))
 
     def _clone(self, path: Path) -> None:
         """Each model of the new list is a copy of the one of its name or, for a-b+c, of b."""
@@ -211,13 +205,13 @@ class _Editor:
 
     def _check_statistics(self, path: Path) -> None:
         """Only the commands that cluster states would use them."""
-        for number, line in enumerate(read_text(path).split("\n"), 1):
-            if fields := split_line(line):
-                model = self.models.logical.get(unquote(fields.pop(1)) if len(fields) > 1 else "")
-                size = model is not None and len(self.models.hmms[model].states) + 2
-                if len(fields) != size or not all(map(NUMBER.fullmatch, fields)):
-                    raise InputError(f"{path}, line {number} is not what HERest -s writes for these models.")
+        for number, fields in read_fields(path):
+            model = self.models.logical.get(unquote(fields.pop(1)) if len(fields) > 1 else "")
+            size = model is not None and len(self.models.hmms[model].states) + 2
+            if len(fields) != size or not all(map(NUMBER.fullmatch, fields)):
+                raise InputError(f"{path}, line {number} is not what HERest -s writes for these models.")
 
 
-def _ties(part: Gmm) -> Ties:
-    return part.ties.get(0, Ties())
+def _named(part: Gmm, kind: str, name: str) -> Gmm:
+    """The component, with this macro's name for itself (m), its mean (u) or its variance (v)."""
+    return replace(part, ties={0: part.ties_of(0)._replace(**{_PARTS[kind]: name})})

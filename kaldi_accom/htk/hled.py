@@ -137,7 +137,7 @@ class _Editor:
                     filled += [_Item(words[0], left.end, right.start)] * is_gap + [right]
                 return filled
             case "LC" | "RC" | "TC":
-                self._add_contexts(items, name != "RC", name != "LC", words)
+                self._add_contexts(items, name, words)
         return items
 
     def _matches(self, names: list[str], left: str, centre: str, right: str) -> list[int]:
@@ -164,7 +164,7 @@ class _Editor:
             parts.append(_Item(name, parts[-1].end, parts[-1].end + step))
         return parts
 
-    def _add_contexts(self, items: list[_Item], with_left: bool, with_right: bool, edges: list[str]) -> None:
+    def _add_contexts(self, items: list[_Item], command: str, edges: list[str]) -> None:
         """WB labels are no context and get none, and NB labels are looked past."""
         names, boundaries, unseen = [item.name for item in items], self._declared["WB"], self._declared["NB"]
 
@@ -179,11 +179,8 @@ class _Editor:
                 left = edges[0]
             elif index == len(items) - 1:
                 right = edges[-1]
-            item.name = in_context(
-                left if with_left and left not in boundaries else None,
-                item.name,
-                right if with_right and right not in boundaries else None,
-            )
+            left, right = (None if name in boundaries else name for name in (left, right))
+            item.name = in_context(left, item.name, right, command)
 
 
 def _levels_of(labels: list[Label]) -> list[list[_Item]]:
@@ -197,9 +194,8 @@ def _levels_of(labels: list[Label]) -> list[list[_Item]]:
         levels.append([])
         for label, item in zip(labels, first, strict=True):
             if depth < len(label.extra):
-                levels[-1].append(
-                    _Item(label.extra[depth][0], item.start, item.end, label.extra[depth][1], item)
-                )
+                name, score = label.extra[depth]
+                levels[-1].append(_Item(name, item.start, item.end, score, item))
             elif levels[-1]:
                 levels[-1][-1].end = item.end
     return levels

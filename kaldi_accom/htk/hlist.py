@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from kaldi_accom.errors import InputError
-from kaldi_accom.formats.htk_kinds import count_blocks, split_kind
-from kaldi_accom.formats.htk_parameters import Parameters, kind_name, read_header
+from kaldi_accom.formats.htk_kinds import count_blocks, kind_name, split_kind
+from kaldi_accom.formats.htk_parameters import Parameters, read_header
 from kaldi_accom.formats.htk_script import ScriptEntry
 from kaldi_accom.htk.arguments import Arguments, Option, parse
 from kaldi_accom.htk.sources import DATA_MODULES, Sources, Waveform
@@ -24,44 +24,44 @@ _MARGIN = 6
 
 
 def main(argv: list[str]) -> None:
-    arguments = parse("HList", argv, "file ...", OPTIONS, DATA_MODULES)
-    if arguments.get("n", 1) != 1:
-        raise InputError(f"-n {arguments.get('n')} is not supported: there is only one stream.")
-    if not 1 <= arguments.get("i", 10) <= 10000 or min(arguments.get("s", 0), arguments.get("e", 0)) < 0:
+    args = parse("HList", argv, "file ...", OPTIONS, DATA_MODULES)
+    if args.get("n", 1) != 1:
+        raise InputError(f"-n {args.get('n')} is not supported: there is only one stream.")
+    if not 1 <= args.get("i", 10) <= 10000 or min(args.get("s", 0), args.get("e", 0)) < 0:
         raise InputError("-i must be from 1 to 10000, and -s and -e cannot be negative.")
-    sources = Sources(arguments.config, arguments.get("F"), allow_nan=True)
-    for entry in arguments.entries():
-        for line in _Listing(arguments, sources, entry).lines():
+    sources = Sources(args.config, args.get("F"), allow_nan=True)
+    for entry in args.entries():
+        for line in _Listing(args, sources, entry).lines():
             print(line)
 
 
 class _Listing:
-    def __init__(self, arguments: Arguments, sources: Sources, entry: ScriptEntry) -> None:
-        self.arguments, self.entry, self.format = arguments, entry, sources.format
+    def __init__(self, args: Arguments, sources: Sources, entry: ScriptEntry) -> None:
+        self.args, self.entry, self.format = args, entry, sources.format
         self.source = sources.open(entry)
         self.target = sources.convert(self.source, entry)
         self.is_wave = self.target.kind == "WAVEFORM"
-        self.per_line = arguments.get("i", 10)
+        self.per_line = args.get("i", 10)
         self.width = (7 if self.is_wave else 8) * (self.per_line + 1)
 
     def lines(self) -> Iterator[str]:
-        arguments, target = self.arguments, self.target
-        if "h" in arguments:
+        args, target = self.args, self.target
+        if "h" in args:
             yield from self._bar(f"Source: {self.entry.name}")
             yield from self._source_header()
-        if "t" in arguments and not self.is_wave:
+        if "t" in args and not self.is_wave:
             count, size = target.frames.shape
             yield from self._bar("Target")
             yield from self._header(4 * size, target.kind, size, target.period, count, "HTK")
-        if "o" in arguments and not self.is_wave:
+        if "o" in args and not self.is_wave:
             yield from self._bar("Observation Structure")
             yield from self._wrapped("x:", [f"{name:>8}" for name in _value_names(target)])
-        if "z" not in arguments or "s" in arguments or "e" in arguments:
+        if "z" not in args or "s" in args or "e" in args:
             yield from self._samples() if self.is_wave else self._frames()
         yield from self._bar("END")
 
     def _bar(self, title: str) -> Iterator[str]:
-        if "r" not in self.arguments:
+        if "r" not in self.args:
             left = int((self.width - len(title)) / 2)
             yield f"{'-' * (left - 1)} {title} {'-' * (self.width - len(title) - left - 1)}"
 
@@ -85,22 +85,22 @@ class _Listing:
             yield ("" if first else label).ljust(_MARGIN) + "".join(items[first : first + self.per_line])
 
     def _frames(self) -> Iterator[str]:
-        first, last = self.arguments.get("s", 0), self.arguments.get("e", -1)
+        first, last = self.args.get("s", 0), self.args.get("e", -1)
         yield from self._bar(f"Samples: {first}->{last}")
         raw = "%e " * self.target.frames.shape[1]
         table = "\n".join(self._wrapped("", ["%8.3f"] * self.target.frames.shape[1]))[_MARGIN:]
         for index, frame in enumerate(self.target.frames[first : last + 1 or None], first):
             values = tuple(frame.tolist())
-            yield raw % values if "r" in self.arguments else f"{index}:".ljust(_MARGIN) + table % values
+            yield raw % values if "r" in self.args else f"{index}:".ljust(_MARGIN) + table % values
 
     def _samples(self) -> Iterator[str]:
-        first, samples = self.arguments.get("s", 0), self.target.frames[:, 0]
-        if "e" in self.arguments:  # HTK prints one sample more when there is no -s
-            samples = samples[: self.arguments.get("e") + 1 + ("s" not in self.arguments)]
+        first, samples = self.args.get("s", 0), self.target.frames[:, 0]
+        if "e" in self.args:  # HTK prints one sample more when there is no -s
+            samples = samples[: self.args.get("e") + 1 + ("s" not in self.args)]
         yield from self._bar(f"Samples: {first}->{len(samples) - 1}")
         for index in range(first, len(samples), self.per_line):
             values = samples[index : index + self.per_line].tolist()
-            yield ("" if "r" in self.arguments else f"{index:5}: ") + "%7d" * len(values) % tuple(values)
+            yield ("" if "r" in self.args else f"{index:5}: ") + "%7d" * len(values) % tuple(values)
 
 
 def _value_names(target: Parameters) -> list[str]:
@@ -110,6 +110,5 @@ def _value_names(target: Parameters) -> list[str]:
     size = (target.frames.shape[1] + ("N" in qualifiers)) // blocks
     numbers = [f"-{n + 1}" for n in range(size - len(extras))]
     names = [base[:5] + number for number in numbers] + ([] if "N" in qualifiers else extras)
-    return names + [
-        order + name for order in ("Del", "Acc", "Thd")[: blocks - 1] for name in numbers + extras
-    ]
+    orders = ("Del", "Acc", "Thd")[: blocks - 1]
+    return names + [order + name for order in orders for name in numbers + extras]

@@ -68,11 +68,8 @@ def _backed_off(args: Arguments, counts: dict[str, int], pairs: Pairs) -> Bigram
     total = sum(floored.values()) or 1
     bigram = Bigram({}, {word: log(count / total) for word, count in floored.items()}, {})
     for word, seen in pairs.items():
-        kept = sorted(
-            (follower for follower in seen if follower in rank and seen[follower] > args.get("t", 0)),
-            key=rank.__getitem__,
-        )
-        followed = seen.total()
+        frequent = (follower for follower in seen if follower in rank and seen[follower] > args.get("t", 0))
+        kept, followed = sorted(frequent, key=rank.__getitem__), seen.total()
         shares = {follower: (seen[follower] - discount) / followed for follower in kept}
         unseen = (total - sum(floored[follower] for follower in kept)) / total
         bigram.followers[word] = {follower: log(share) for follower, share in shares.items()}

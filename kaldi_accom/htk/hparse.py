@@ -15,10 +15,8 @@ def main(argv: list[str]) -> None:
     args = parse("HParse", argv, "grammar network", OPTIONS)
     source, target = Path(args.take("the grammar")), args.take("the network")
     args.refuse_more()
-    network = read_grammar(source)
-    write_text(
-        target, format_network(_weighted(network) if "l" in args else network, "l" in args, args.octal)
-    )
+    network = _weighted(read_grammar(source)) if "l" in args else read_grammar(source)
+    write_text(target, format_network(network, "l" in args, args.octal))
     if args.trace:
         print(f"Generating Lattice with {len(network.words)} nodes and {len(network.links)} links")
 
@@ -32,6 +30,5 @@ def _weighted(network: WordNetwork) -> WordNetwork:
         1 if node in junctions else len((own - junctions).union(*(targets[n] for n in own & junctions)))
         for node, own in enumerate(targets)
     ]
-    return WordNetwork(
-        words, [(source, target, -math.log(counts[source])) for source, target, _ in network.links]
-    )
+    links = [(source, target, -math.log(counts[source])) for source, target, _ in network.links]
+    return WordNetwork(words, links)

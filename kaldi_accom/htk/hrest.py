@@ -15,7 +15,6 @@ def main(argv: list[str]) -> None:
     if {"m", "s"} & {letter for letter, _ in models.stored_macros} and set("mv") & set(rule.parts):
         args.warn("as in HTK, means and variances stay as they are where states or components are shared.")
         rule = rule._replace(parts=rule.parts.replace("m", "").replace("v", ""))
-    examples = load_examples(
-        args, models, len(hmm.states) if "l" in args and "t" not in args else hmm.min_frames
-    )
+    least_frames = len(hmm.states) if "l" in args and "t" not in args else hmm.min_frames
+    examples = load_examples(args, models, least_frames)
     models.save([train_until_settled(args, hmm, examples, rule, viterbi=False)])

@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 
 from kaldi_accom.errors import InputError
-from kaldi_accom.formats.htk_config import Value
 from kaldi_accom.formats.htk_labels import Label
 from kaldi_accom.formats.htk_strings import as_bytes, padded
 from kaldi_accom.htk.arguments import Arguments, Option, parse
@@ -38,7 +37,7 @@ _COLUMNS = "  Corr    Sub    Del    Ins    Err"
 def main(argv: list[str]) -> None:
     args = parse("HResults", argv, "labelList recognisedFiles...", OPTIONS, ("HLABEL",))
     listed, files = read_names(Path(args.take("the list of labels"))), args.rest("recognised file")
-    strip = _choice(args, "s", "STRIPCONTEXT", False)
+    strip = args.choice("s", "STRIPCONTEXT", False)
     references, report = Transcriptions(args, strip_contexts=strip), _Report(args, listed, files)
     recognised = Transcriptions(args, args.get("g"), strip) if "g" in args else references
     count, limit = 0, max(args.get("m", 1 << 60), 1)
@@ -50,16 +49,11 @@ def main(argv: list[str]) -> None:
             raise InputError(f"{name}: {len(heard)} labels are too many to line up. Cut the file into parts.")
         else:
             names = _scored(args, said, "REFLEVEL"), _scored(args, heard, "TESTLEVEL")
-            report.add(
-                name, references.label_file(name), line_up(*names, _choice(args, "n", "NISTSCORE", False))
-            )
+            pairs = line_up(*names, args.choice("n", "NISTSCORE", False))
+            report.add(name, references.label_file(name), pairs)
     if count == limit:
         print(f"\n** HResults terminated after {count} files **\n")
     print(*report.summary() if count else ["No transcriptions found"], sep="\n")
-
-
-def _choice(args: Arguments, letter: str, setting: str, default: Value) -> Value:
-    return args.get(letter, args.config.get(setting, default, "HRESULTS"))
 
 
 def _scored(args: Arguments, labels: list[Label], level_setting: str) -> list[str]:
@@ -68,7 +62,7 @@ def _scored(args: Arguments, labels: list[Label], level_setting: str) -> list[st
         names = [label.extra[level - 1][0] for label in labels if len(label.extra) >= level]
     for kept, replaced in reversed(args.all("e")):
         names = [kept if name == replaced else name for name in names]
-    if _choice(args, "c", "IGNORECASE", False):
+    if args.choice("c", "IGNORECASE", False):
         names = [as_bytes(name).upper().decode(errors="surrogateescape") for name in names]
     unscored = args.get("z", "???")
     return [name for name in names if name != unscored]
@@ -78,13 +72,11 @@ class _Report:
     def __init__(self, args: Arguments, listed: list[str], files: list[str]) -> None:
         self._args, self._listed, self._files = args, listed, files[:1]
         self._others = iter(files[1:5] if "f" not in args else [])  # HTK names those that it has begun
-        self._nist, self._mask = _choice(args, "h", "NISTSCORE", False), _choice(args, "k", "SPEAKERMASK", "")
+        self._nist, self._mask = args.choice("h", "NISTSCORE", False), args.choice("k", "SPEAKERMASK", "")
         if self._mask and "%" not in self._mask:
             raise InputError(f"the pattern {self._mask} needs a % for each letter of the speaker's name.")
-        marks = {"*": ".*", "?": ".", "%": "(.)"}
-        self._speaker = re.compile(
-            "".join(marks.get(c) or re.escape(c) for c in re.sub(r"\*+", "*", self._mask))
-        )
+        marks, mask = {"*": ".*", "?": ".", "%": "(.)"}, re.sub(r"\*+", "*", self._mask)
+        self._speaker = re.compile("".join(marks.get(letter) or re.escape(letter) for letter in mask))
         self._width, self._has_header = 66, False
         self._total, self._speakers, self._pairs = Errors(), dict[str, Errors](), Counter[Pair]()
         if "f" in args and not self._nist:
@@ -146,7 +138,7 @@ class _Report:
                 right = percent(own.right_sentences, own.sentences)
                 yield f"{_clipped(name, 8)}: {_counts(own, 4)} {right:6.2f} [N={own.sentences:3d}]"
         right, count = total.right_sentences, total.sentences
-        sentence, word = _choice(args, "a", "PHRASELABEL", "SENT"), _choice(args, "b", "PHONELABEL", "WORD")
+        sentence, word = args.choice("a", "PHRASELABEL", "SENT"), args.choice("b", "PHONELABEL", "WORD")
         yield self._bar("-", "Overall Results")
         yield f"{sentence}: %Correct={percent(right, count):.2f} [H={right}, S={count - right}, N={count}]"
         yield (
@@ -179,9 +171,8 @@ class _Report:
         if unlisted := sorted(name for name in said | heard if name and name not in self._listed):
             raise InputError(f"-p needs every label in the list, which lacks {' '.join(unlisted[:10])}")
         columns = [name for name in self._listed if name in heard]
-        height = min(
-            max(map(len, self._listed), default=0), self._args.config.get("MAXWORDLEN", 5, "HRESULTS")
-        )
+        longest = max(map(len, self._listed), default=0)
+        height = min(longest, self._args.config.get("MAXWORDLEN", 5, "HRESULTS"))
         yield self._bar("-", "Confusion Matrix")
         for line in range(height):
             letters = "".join(f"  {name[line : line + 1]:1} " for name in columns)
@@ -190,10 +181,8 @@ class _Report:
             counts, right = [pairs[name, column] for column in columns], pairs[name, name]
             cells = "".join(f" {count:2d} " if count < 100 else f"{count:4d}" for count in counts)
             wrong = sum(counts) - right
-            rates = (
-                f" [{percent(right, right + wrong):4.1f}/{self._total.percent(wrong):3.1f}]" if wrong else ""
-            )
-            yield f"{name[:4]:>4} {cells}{pairs[name, None]:4d}{rates}"
+            rates = f" [{percent(right, right + wrong):4.1f}/{self._total.percent(wrong):3.1f}]"
+            yield f"{name[:4]:>4} {cells}{pairs[name, None]:4d}{rates if wrong else ''}"
         yield "Ins " + "".join(f"{pairs[None, column]:4d}" for column in columns)
 
     def _bar(self, mark: str, title: str = "") -> str:

@@ -55,9 +55,7 @@ def pick_items(text: str, logical: Mapping[str, int], models: Sequence[Hmm]) -> 
         depth = "m" if components else "p" if mix else "s" if states else "t" if transitions else "h"
         kinds.add({"mean": "u", "cov": "v"}[part.lower()] if part else depth)
         chosen = [logical[name] for pattern in re.findall(_NAME, names) for name in _named(pattern, logical)]
-        found = [
-            item for model in reversed(chosen) for item in _parts(model, models[model], states, components)
-        ]
+        found = [item for model in chosen[::-1] for item in _parts(model, models[model], states, components)]
         items = items + found if depth == "h" else found[::-1] + items
     if len(kinds) > 1:
         raise InputError(f"the list mixes {' and '.join(KINDS[kind] for kind in sorted(kinds))}.")

@@ -45,7 +45,7 @@ WRITING = {
 
 class Transcriptions:
     def __init__(self, args: Arguments, form: str | None = None, strip_contexts: bool = False) -> None:
-        self._format = (form or args.get("G", args.config.get("SOURCELABEL", "HTK", "HLABEL"))).upper()
+        self._format = (form or args.choice("G", "SOURCELABEL", "HTK", "HLABEL")).upper()
         if self._format not in LABEL_FORMATS:
             raise InputError(
                 f"the label format {self._format} is not supported. Use one of {', '.join(LABEL_FORMATS)}."
@@ -84,15 +84,12 @@ class Transcriptions:
         return self._stripped(read_labels(Path(wanted), self._format))
 
     def _stripped(self, labels: list[Label]) -> list[Label]:
-        if not self._strip:
-            return labels
-        return [
-            label._replace(
-                name=without_context(label.name),
-                extra=tuple((without_context(name), score) for name, score in label.extra),
-            )
-            for label in labels
-        ]
+        return list(map(_without_contexts, labels)) if self._strip else labels
+
+
+def _without_contexts(label: Label) -> Label:
+    extra = tuple((without_context(name), score) for name, score in label.extra)
+    return label._replace(name=without_context(label.name), extra=extra)
 
 
 def save_labels(args: Arguments, entries: Iterable[Entry], extension: str) -> None:

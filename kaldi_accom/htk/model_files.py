@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,18 +23,20 @@ SAVING = {"B": Option("save in binary"), "M": Option("folder for the new models"
 MODEL_MODULES = ("HPARM", "HWAVE", "HLABEL", "HMODEL", "HTRAIN")
 
 
-@dataclass
 class Models:
     """The listed models, and the -H files that they came from."""
 
-    args: Arguments
-    kind: str
-    variance_floor: np.ndarray | None
-    names: list[str]  # physical
-    hmms: list[Hmm]
-    logical: dict[str, int]  # a name in a transcription or dictionary: its model
-    files: dict[Path, ModelSet]
-    renamed: bool = False
+    def __init__(
+        self, args: Arguments, files: dict[Path, ModelSet], kind: str, floor: np.ndarray | None
+    ) -> None:
+        self.args, self.files, self.kind, self.variance_floor = args, files, kind, floor
+        self.renamed = False
+
+    def set_list(self, physical: Mapping[str, str], hmms: Mapping[str, Hmm]) -> None:
+        """`names` are those of the `hmms`. `logical` gives the model for a name in a label or dictionary."""
+        index = {name: number for number, name in enumerate(dict.fromkeys(physical.values()))}
+        self.names, self.hmms = list(index), [hmms[name] for name in index]
+        self.logical = {alias: index[name] for alias, name in physical.items()}
 
     @property
     def dimension(self) -> int:
@@ -46,12 +48,10 @@ class Models:
 
     def rename(self, physical: Mapping[str, str], hmms: Mapping[str, Hmm]) -> None:
         """Takes another list of models. The files lose those of the old list that it leaves out."""
-        index = {name: number for number, name in enumerate(dict.fromkeys(physical.values()))}
-        gone = set(self.names) - index.keys()
+        gone, self.renamed = set(self.names) - set(physical.values()), True
         for held in self.files.values():
             held.models = {name: hmm for name, hmm in held.models.items() if name not in gone}
-        self.names, self.hmms, self.renamed = list(index), [hmms[name] for name in index], True
-        self.logical = {alias: index[name] for alias, name in physical.items()}
+        self.set_list(physical, hmms)
 
     def save(self, hmms: Sequence[Hmm], extension: str | None = None, one_file: str | None = None) -> None:
         """Each -H file keeps its name, in the folder -M if that is given."""
@@ -72,11 +72,9 @@ class Models:
         macros = stored | macros
         for source, held in files.items():
             target = Path(file_name(str(source), folder))
-            models, own = (
-                self._updated(held.models, new, source, target),
-                {key: macros[key] for key in held.macros},
-            )
-            self._write(target, replace(held, models=models, macros=own), macros)
+            held.models = self._updated(held.models, new, source, target)
+            held.macros = {key: macros[key] for key in held.macros}
+            self._write(target, held, macros)
         for name, hmm in loose.items():
             self._write(Path(file_name(name, folder, extension)), ModelSet("", {name: hmm}), macros)
 
@@ -91,9 +89,8 @@ class Models:
         return {name: new[name] for name in old if name in new}
 
     def _write(self, path: Path, held: ModelSet, housed: Macros) -> None:
-        binary = "B" in self.args or self.args.config.get(
-            "SAVEBINARY", False, self.args.tool.upper(), "HMODEL"
-        )
+        args = self.args
+        binary = "B" in args or args.config.get("SAVEBINARY", False, args.tool.upper(), "HMODEL")
         held, elsewhere = replace(held, kind=self.kind, dimension=self.dimension), housed.keys() - held.macros
         write_safely(path, lambda partial: write_mmf(partial, held, binary, elsewhere))
 
@@ -127,11 +124,9 @@ def load_one(args: Arguments) -> Models:
         args.warn(f"{path.stem} is a tee model, and {args.tool} removes its transition from entry to exit.")
         transitions[0] = np.append(transitions[0, :-1] / transitions[0, :-1].sum(), 0)
         models.hmms[0] = replace(models.hmms[0], transitions=transitions)
-    models.names[0] = args.get("o", path.stem)
+    new_name = models.names[0] = args.get("o", path.stem)
     for held in models.files.values():
-        held.models = {
-            models.names[0] if name == path.stem else name: hmm for name, hmm in held.models.items()
-        }
+        held.models = {new_name if name == path.stem else name: hmm for name, hmm in held.models.items()}
     return models
 
 
@@ -149,15 +144,15 @@ def _load(args: Arguments, physical: dict[str, str], folder: Path, suffix: str) 
             args.warn(f'{path} defines "{name}" again, and replaces that of an earlier -H file.')
             next(earlier for earlier in files.values() if name in earlier.models).models.pop(name)
         defined |= held.models
-    index = {name: number for number, name in enumerate(dict.fromkeys(physical.values()))}
     sources = dict(files)
-    for name in (name for name in index if name not in defined):
+    for name in (name for name in physical.values() if name not in defined):
         path = folder / (name + suffix)
         sources[path] = _read_own_file(path, name, macros)
         macros |= sources[path].macros
         [defined[name]] = sources[path].models.values()
-    logical = {name: index[model] for name, model in physical.items()}
-    return Models(args, *_shared(sources), list(index), [defined[name] for name in index], logical, files)
+    models = Models(args, files, *_shared(sources))
+    models.set_list(physical, defined)
+    return models
 
 
 def _read_own_file(path: Path, name: str, macros: Macros) -> ModelSet:
@@ -177,9 +172,8 @@ def _shared(sources: dict[Path, ModelSet]) -> tuple[str, np.ndarray | None]:
     sizes = {f"vectors of {held.dimension}": path for path, held in sources.items() if held.dimension}
     for found in (kinds, sizes):
         if len(found) > 1:
-            raise InputError(
-                "the models disagree: " + ", ".join(f"{p} has {what}" for what, p in found.items()) + "."
-            )
+            claims = ", ".join(f"{path} has {what}" for what, path in found.items())
+            raise InputError(f"the models disagree: {claims}.")
     if not kinds:
         raise InputError(
             f"{next(iter(sources))} names no kind of features. Begin it with, say, ~o <VecSize> 12 <MFCC>."

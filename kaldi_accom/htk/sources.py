@@ -5,20 +5,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kaldi_accom.errors import InputError
-from kaldi_accom.features.config import TICKS, FrontEndConfig, front_end_of
+from kaldi_accom.features.config import TICKS, front_end_of
 from kaldi_accom.features.dynamics import convert
 from kaldi_accom.formats.htk_config import HtkConfig
 from kaldi_accom.formats.htk_kinds import plain_kind, split_kind
 from kaldi_accom.formats.htk_parameters import Parameters, read_bytes, read_parameters
 from kaldi_accom.formats.htk_script import ScriptEntry
-
-if TYPE_CHECKING:
-    from kaldi_accom.features.front_end import FrontEnd
 
 DATA_MODULES = ("HPARM", "HWAVE")
 FORMATS = ("HTK", "WAV", "NIST", "TIMIT", "NOHEAD", "ALIEN")
@@ -56,6 +53,7 @@ class Sources:
             )
         # A script file often names many parts of one file in a row.
         self._read = lru_cache(maxsize=1)(partial(read_parameters, allow_nan=allow_nan))
+        self._front_ends: dict[float, Any] = {}  # by the sample period
 
     def setting(self, name: str, default: str) -> str:
         return self.settings.get(name, default, *_READERS).upper()
@@ -70,8 +68,9 @@ class Sources:
         """The entry's part of its file, as it is stored."""
         if self.format in ("WAV", "NIST"):
             self._check_kind("WAVEFORM", entry.path)
-            return self._open_audio(entry)
-        if self.format == "HTK":
+            if not (whole := _read_plain_wav(entry.path)):
+                return self._decode(entry)
+        elif self.format == "HTK":
             whole = self._read(entry.path)
         else:
             whole = _read_timit(entry.path) if self.format == "TIMIT" else self._read_headerless(entry.path)
@@ -100,9 +99,12 @@ class Sources:
             raise InputError(f"{entry.path}: {error}") from None
 
     def _analyse(self, waveform: Waveform, entry: ScriptEntry) -> Parameters:
-        from kaldi_accom.features.front_end import Stream
+        from kaldi_accom.features.front_end import FrontEnd, Stream  # most calls read stored features
 
-        front = _front_end(self.config, waveform.period)
+        if (period := waveform.period) not in self._front_ends:
+            rate = max(1, round(TICKS / period))
+            self._front_ends[period] = FrontEnd(replace(self.config, source_rate=period), rate)
+        front = self._front_ends[period]
         if waveform.n_samples < front.clock.window:
             raise InputError(
                 f"{entry.name} has {waveform.n_samples} samples, and one window needs {front.clock.window}."
@@ -118,20 +120,15 @@ class Sources:
                 f"{path} holds {kind}, and SOURCEKIND is {self.kind}. Correct or remove SOURCEKIND."
             )
 
-    def _open_audio(self, entry: ScriptEntry) -> Waveform:
-        if plain := _read_plain_wav(entry.path):
-            samples = plain.frames[entry.span(len(plain.frames)), 0]
-            return Waveform([samples], len(samples), self.config.source_rate or plain.period)
+    def _decode(self, entry: ScriptEntry) -> Waveform:
         from kaldi_accom.formats.audio import audio_info, read_blocks  # slow to import
 
         info = audio_info(entry.path)
         if info.channels > 2:
             raise InputError(f"{entry.path} has {info.channels} channels, and HTK's tools read one or two.")
         span, rate = entry.span(info.n_samples), info.sample_rate
-        blocks = read_blocks(entry.path, None, span.start / rate, span.stop / rate)
-        return Waveform(
-            map(self._mono, blocks), span.stop - span.start, self.config.source_rate or TICKS / rate
-        )
+        blocks = map(self._mono, read_blocks(entry.path, None, span.start / rate, span.stop / rate))
+        return Waveform(blocks, span.stop - span.start, self.config.source_rate or TICKS / rate)
 
     def _mono(self, block: np.ndarray) -> np.ndarray:
         if block.shape[1] == 1 or self.stereo != "BOTH":
@@ -173,10 +170,3 @@ def _read_timit(path: Path) -> Parameters:
         raise InputError(f"{path} is cut short, or is no TIMIT .adc file. For TIMIT's .wav files, use NIST.")
     samples = np.frombuffer(data, "<i2", count, 12).astype(np.int16)
     return Parameters(samples[:, None], 2.5 * quarter_microseconds, "WAVEFORM")
-
-
-@lru_cache(maxsize=8)
-def _front_end(config: FrontEndConfig, period: float) -> "FrontEnd":
-    from kaldi_accom.features.front_end import FrontEnd  # most calls read stored features
-
-    return FrontEnd(replace(config, source_rate=period), max(1, round(TICKS / period)))

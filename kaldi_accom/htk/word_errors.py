@@ -23,9 +23,8 @@ class Errors:
     def of(cls, pairs: list[Pair]) -> Self:
         hits = sum(said == heard for said, heard in pairs)
         deleted, inserted = sum(heard is None for _, heard in pairs), sum(said is None for said, _ in pairs)
-        return cls(
-            hits, deleted, len(pairs) - hits - deleted - inserted, inserted, 1, int(hits == len(pairs))
-        )
+        substituted = len(pairs) - hits - deleted - inserted
+        return cls(hits, deleted, substituted, inserted, 1, int(hits == len(pairs)))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))

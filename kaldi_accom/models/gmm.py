@@ -49,6 +49,9 @@ class Gmm:
     def mean(self) -> np.ndarray:
         return self.weights @ self.means
 
+    def ties_of(self, component: int) -> Ties:
+        return self.ties.get(component, Ties())
+
     @cached_property
     def gconsts(self) -> np.ndarray:
         """(M,) log of (2π)^D × the determinant."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kaldi_accom.models.gmm import Gmm, Ties
+from kaldi_accom.models.gmm import Gmm
 from kaldi_accom.models.hmm import Hmm
 
 # By HTK's letter and a name: a mean (u), variance (v) or transition matrix (t) is an array,
@@ -34,7 +34,7 @@ def component(state: Gmm, index: int) -> Gmm:
 def with_component(state: Gmm, index: int, new: Gmm) -> Gmm:
     means, variances = state.means.copy(), state.variances.copy()
     means[index], variances[index] = new.means[0], new.variances[0]
-    ties = {**state.ties, index: new.ties.get(0, Ties())}
+    ties = {**state.ties, index: new.ties_of(0)}
     return replace(state, means=means, variances=variances, ties={i: t for i, t in ties.items() if any(t)})
 
 
@@ -51,7 +51,7 @@ def _refreshed(state: Gmm, macros: Mapping[tuple[str, str], Any]) -> Gmm:
     for index, ties in state.ties.items():
         if any(key in macros for key in zip("muv", ties, strict=True)):
             part = macros.get(("m", ties.component)) or component(state, index)
-            own = part.ties.get(0, Ties())
+            own = part.ties_of(0)
             mean = macros.get(("u", own.mean), part.means[0])
             variance = macros.get(("v", own.variance), part.variances[0])
             state = with_component(state, index, replace(part, means=mean[None], variances=variance[None]))

@@ -21,7 +21,7 @@ from kaldi_accom.corpus.stage import prepare_stage
 from kaldi_accom.corpus.tracks import Track
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.tables import read_arrow, read_rows
-from kaldi_accom.pipeline.jobs import Job, Stage, Step
+from kaldi_accom.pipeline.jobs import Job, Stage
 
 DOUBTS = "doubtful.csv"
 PART = 10  # passages in a job: five minutes of speech, which is all that a restart loses
@@ -52,7 +52,7 @@ class Annotation:
     say: Callable[[str], None]
 
     def stages(self) -> list[Stage]:
-        reading = [_without_manifests(step) for step in prepare_stage(self.exp).steps]
+        reading = prepare_stage(self.exp, manifests=False).steps
         return [
             Stage("prepare", [*reading, self._gathering]),
             Stage("transcribe", [self._language_of_text, self._language_of_sound, self._transcription]),
@@ -230,7 +230,3 @@ class Annotation:
 
     def _file(self, kind: str, name: str) -> Path:
         return self.exp.work_file(kind, name)
-
-
-def _without_manifests(step: Step) -> Step:
-    return lambda: (job for job in step() if job.name != "manifests")

@@ -13,8 +13,8 @@ from kaldi_accom.annotate.montreal import chosen_aligner
 from kaldi_accom.annotate.plan import Annotation
 from kaldi_accom.corpus.draft import sheet_for
 from kaldi_accom.corpus.experiment import Experiment
-from kaldi_accom.corpus.sheet import SHEET_NAMES
-from kaldi_accom.corpus.sheet_reader import REQUIRED, guess_study, open_sheet
+from kaldi_accom.corpus.sheet import REQUIRED, SHEET_NAMES
+from kaldi_accom.corpus.sheet_reader import guess_study, open_sheet
 from kaldi_accom.corpus.tracks import REFERENCE
 from kaldi_accom.errors import InputError
 from kaldi_accom.pipeline.run import run_stages

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from kaldi_accom.corpus.row import Row, quoted
+from kaldi_accom.corpus.row import Row, group_by, quoted
 from kaldi_accom.corpus.segments import SLACK
 from kaldi_accom.corpus.tier_names import NO_PHONES, choose_phones, choose_words, refuse_other_spellings
 from kaldi_accom.errors import InputError
@@ -83,9 +83,8 @@ def read_annotations(path: Path, audio: Path) -> dict[str, list[Tier]]:
 
 @lru_cache(maxsize=4)
 def _read(path: Path, audio: Path | None, version: object) -> dict[str, list[Tier]]:
-    by_recording = defaultdict(list)
-    for tier in read_elan(path, audio) if audio else READERS[path.suffix.lower()](path):
-        by_recording[tier.recording].append(tier)
+    tiers = read_elan(path, audio) if audio else READERS[path.suffix.lower()](path)
+    by_recording = group_by(tiers, lambda tier: tier.recording)
     # A recording that is named by a path can also be found by its end, where no other shares that.
     tails = defaultdict(list)
     for name in by_recording:
@@ -109,11 +108,8 @@ def _tiers_of(row: Row, source: str, cell: str, ctm_times: str) -> tuple[list[Ti
     if not by_recording:
         raise InputError(f"{path.name} holds no labels. Export it again.")
     own = next((key for key in recording_keys(audio) if key in by_recording), None)
-    if (
-        cell
-        and cell in by_recording
-        and not any(tier.name == cell for tier in by_recording.get(own or "", []))
-    ):
+    own_tiers = [tier.name for tier in by_recording.get(own or "", [])]
+    if cell and cell in by_recording and cell not in own_tiers:
         key, cell = cell, ""
     elif own is not None:
         key = own
@@ -132,10 +128,8 @@ def _tiers_of(row: Row, source: str, cell: str, ctm_times: str) -> tuple[list[Ti
     channels = [tier.alias or tier.name for tier in tiers]
     by_name = any(tier.alias and tier.name == row.speaker for tier in tiers)
     if not cell and row.channel is not None and len(set(channels)) == len(tiers) > 1 and not by_name:
-        numbered = str(row.channel + ("0" not in channels))
-        cell = next(
-            (name for name in channels if name.upper() in (numbered, chr(ord("A") + row.channel))), ""
-        )
+        number, letter = str(row.channel + ("0" not in channels)), chr(ord("A") + row.channel)
+        cell = next((name for name in channels if name.upper() in (number, letter)), "")
     return tiers, cell
 
 
@@ -161,10 +155,8 @@ def _timed(tier: Tier, source: str) -> Tier:
     sound = ~(tier.end < tier.start - 1e-6) & (timed | (2 * timed.sum() >= len(timed)))
     if not sound.all():
         place = int(np.argmin(sound))
-        backwards = tier.end[place] < tier.start[place]
-        fault = (
-            f"ends before its start at {tier.start[place]:g} s" if backwards else "has no times of its own"
-        )
+        start, end = tier.start[place], tier.end[place]
+        fault = f"ends before its start at {start:g} s" if end < start else "has no times of its own"
         raise InputError(
             f'{Path(source).name}, tier "{tier.name}": label {place + 1}, "{tier.labels[place][:40]}", '
             f"{fault}. Give every label its start and end, or name a tier that has them."

@@ -40,6 +40,13 @@ def covered(segments: Sequence[Segments], times: np.ndarray) -> np.ndarray:
     return np.searchsorted(starts, times, "right") > np.searchsorted(ends, times, "right")
 
 
+def best_split(values: np.ndarray) -> list[np.ndarray]:
+    """The lower and the higher values, in order, parted so that least variance is left on the two sides."""
+    ordered, below = np.sort(values), np.arange(1, len(values))
+    between = np.cumsum(ordered - ordered.mean())[:-1] ** 2 / (below * below[::-1])
+    return np.split(ordered, [1 + between.argmax()])
+
+
 @dataclass(frozen=True)
 class Levels:
     times: list[np.ndarray]  # for each excerpt, its frames' centres in seconds

@@ -3,7 +3,7 @@
 import gc
 import gzip
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -59,7 +59,7 @@ def _gzipped(path: Path) -> Iterator[gzip.GzipFile]:
         yield packed
 
 
-def _append(file: gzip.GzipFile, manifests: Sequence[Any]) -> None:
+def _append(file: gzip.GzipFile, manifests: Iterable[Any]) -> None:
     for manifest in manifests:
         file.write(json.dumps(manifest.to_dict(), check_circular=False).encode() + b"\n")
 
@@ -70,37 +70,28 @@ def _recording(recording: str, audio: str, sample_rate: int, channels: int, n_sa
     return Recording(recording, [source], sample_rate, n_samples, n_samples / sample_rate)
 
 
-def _supervisions(tracks: Sequence[Track], segments: pa.Table) -> list[SupervisionSegment]:
+def _supervisions(tracks: Sequence[Track], segments: pa.Table) -> Iterator[SupervisionSegment]:
     segments = segments.filter(pc.equal(segments["excluded"], ""))
     start, end = (segments[name].to_numpy() for name in ("start", "end"))
     columns = segments["label"].to_pylist(), start.tolist(), np.round(end - start, 8).tolist()
     items = list(map(AlignmentItem, *columns))
     # The table is sorted, so each track's level is one run of rows.
-    runs = pc.run_end_encode(
-        pc.binary_join_element_wise(segments["track"], segments["level"], " ").combine_chunks()
-    )
+    keys = pc.binary_join_element_wise(segments["track"], segments["level"], " ")
+    runs = pc.run_end_encode(keys.combine_chunks())
     stops = runs.run_ends.to_pylist()
-    aligned = {
-        key: items[first:stop]
-        for key, first, stop in zip(runs.values.to_pylist(), [0, *stops], stops, strict=False)
-    }
-    supervisions = []
+    aligned = dict(zip(runs.values.to_pylist(), map(slice, [0, *stops], stops), strict=True))
     for track in tracks:
-        levels = {
-            level: aligned[key] for level in ("word", "phone") if (key := f"{track.id} {level}") in aligned
-        }
+        places = {level: aligned.get(f"{track.id} {level}") for level in ("word", "phone")}
+        levels = {level: items[place] for level, place in places.items() if place}
         spoken = " ".join(item.symbol for item in levels.get("word", [])) if track.labels else ""
-        supervisions.append(
-            SupervisionSegment(
-                id=track.id,
-                recording_id=track.recording,
-                start=track.start,
-                duration=round(track.end - track.start, 8),
-                channel=track.channel,
-                text=track.text or spoken or None,
-                speaker=track.speaker,
-                custom={key: getattr(track, key) for key in _CUSTOM if getattr(track, key)},
-                alignment=levels or None,
-            )
+        yield SupervisionSegment(
+            id=track.id,
+            recording_id=track.recording,
+            start=track.start,
+            duration=round(track.end - track.start, 8),
+            channel=track.channel,
+            text=track.text or spoken or None,
+            speaker=track.speaker,
+            custom={key: getattr(track, key) for key in _CUSTOM if getattr(track, key)},
+            alignment=levels or None,
         )
-    return supervisions

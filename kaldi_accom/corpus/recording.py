@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,11 @@ from kaldi_accom.corpus.interaction_audio import examine_audio
 from kaldi_accom.corpus.levels import Sources, signatures
 from kaldi_accom.corpus.row import OpenedRow, Row, group_by
 from kaldi_accom.corpus.row_reader import RowReader, checked_info
-from kaldi_accom.corpus.segments import Speech
+from kaldi_accom.corpus.segments import Segments, Speech
 from kaldi_accom.corpus.single_words import mark_words
 from kaldi_accom.corpus.tracks import SHADOWING_ROLES
 from kaldi_accom.errors import InputError
+from kaldi_accom.formats.records import read_record
 from kaldi_accom.formats.tables import write_table
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.settings.studies import Settings
@@ -77,7 +79,7 @@ def _read_recording(
         info, sources = sources[audio], _readable(partners) | sources
         partners = [row for row in partners if row.audio in sources]
         clocks = _clocks([*rows, *partners], sources, reader) if partners else {}
-        shared = {row.id: divided[row.id].stretches() for row in rows if row.id in divided}
+        shared = {row.id: _stretches(divided[row.id]) for row in rows if row.id in divided}
         tracks = reader.read(rows, sources, clocks)
         for track in (each for each in tracks if each.id in shared):
             track.words, track.unit = shared[track.id], "stretch"
@@ -93,6 +95,13 @@ def _read_recording(
         for track in tracks:
             track.signature = by_channel[track.channel]
     return tracks
+
+
+def _stretches(side: DividedTrack) -> Segments:
+    stored = read_record(side.voices, "stretches", list[Segments]) if side.voices else None
+    if side.problem or not stored:
+        raise InputError(side.problem)
+    return replace(stored[side.voice], labels=stored[side.voice].labels.astype(object))
 
 
 def _readable(rows: Sequence[Row]) -> Sources:

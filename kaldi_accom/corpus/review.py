@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from kaldi_accom.corpus.clocks import BASES
-from kaldi_accom.corpus.design import covariate_problems, design_problems
 from kaldi_accom.corpus.reuse import reuse_problems
 from kaldi_accom.corpus.row import Facts, Problem, Row, group_by, name_rows, problem, quoted, read_sheet_rows
+from kaldi_accom.corpus.study_checks import covariate_problems, study_problems
 from kaldi_accom.corpus.tier_names import NO_PHONES
 from kaldi_accom.corpus.timeline import place_tracks, simultaneous
 from kaldi_accom.corpus.tracks import PRETEST, Track
@@ -96,7 +96,7 @@ def review(
     found = Review(list(rows.values()), facts, **read_rows(stored["remarks"])[0])
     numbers = {key: [n for n, _ in same] for key, same in group_by(numbered, lambda each: each[1].id).items()}
     problems += [problem([row], _TWICE) for row in found.rows if len(numbers[row.id]) > 1 and not row.faulty]
-    problems += design_problems(found.rows, study)
+    problems += study_problems(found.rows, study)
     problems += covariate_problems(read_rows(stored["covariates"]))
     problems += reuse_problems(list(facts.values()))
     problems += _empty_tiers(found, study)

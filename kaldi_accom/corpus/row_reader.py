@@ -74,9 +74,9 @@ class RowReader:
 
     def seconds(self, row: Row, info: AudioInfo | None) -> float:
         if row.features and row.features not in self.featured:
-            from kaldi_accom.features.imported import describe
+            from kaldi_accom.features.imported import covered_seconds
 
-            self.featured[row.features] = describe(row.features, self.settings)[1]
+            self.featured[row.features] = covered_seconds(row.features, self.settings)
         seconds = info.seconds if info else self.featured[row.features]
         # An `end` typed by hand is often the length rounded up.
         if (row.start or 0) >= seconds or (row.end or 0) > seconds + 1:

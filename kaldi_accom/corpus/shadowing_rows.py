@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kaldi_accom.corpus.row import Problem, Row, group_by, problem, quoted
+from kaldi_accom.corpus.row import Problem, Row, by_speaker, group_by, problem, quoted
 from kaldi_accom.corpus.tracks import CONTROL, MODEL, PRETEST, SHADOWER
 
 
 def with_model_pairs(rows: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
     """Fills in `pair` wherever only one model talker can be meant. A pair with no name takes its model's."""
     models = {row.speaker for _, row in rows if row.role == MODEL}
-    named = group_by((row for _, row in rows if row.pair), lambda row: row.speaker)
+    named = {row.speaker for _, row in rows if row.pair}
     if len(models) != 1:
-        unnamed = models - named.keys()
+        unnamed = models - named
         return [(n, replace(row, pair=row.speaker) if row.speaker in unnamed else row) for n, row in rows]
     (model,) = models
     pairs = list(dict.fromkeys(row.pair for _, row in rows if row.pair))
@@ -39,7 +39,7 @@ def shadowing_problems(rows: Sequence[Row]) -> Iterator[Problem]:
         return
     if later := [row for row in roles[MODEL] if row.interaction != PRETEST]:
         yield problem(later, f"A model talker hears nobody, so write `{PRETEST}` in their `interaction`.")
-    for speaker, own in group_by(rows, lambda row: row.speaker).items():
+    for speaker, own in by_speaker(rows).items():
         if len(held := group_by(own, lambda row: row.role)) > 1:
             yield problem(
                 min(held.values(), key=len),
@@ -51,7 +51,7 @@ def shadowing_problems(rows: Sequence[Row]) -> Iterator[Problem]:
 
 
 def _pair_problems(pair: str, rows: Sequence[Row]) -> Iterator[Problem]:
-    models = group_by((row for row in rows if row.role == MODEL), lambda row: row.speaker)
+    models = by_speaker(row for row in rows if row.role == MODEL)
     shadowers = [row for row in rows if row.role == SHADOWER]
     if not pair and shadowers:
         yield problem(
@@ -71,7 +71,7 @@ def _pair_problems(pair: str, rows: Sequence[Row]) -> Iterator[Problem]:
         )
     else:
         heard = {row.text for own in models.values() for row in own}
-        for speaker, own in group_by((r for r in rows if r.role != MODEL), lambda row: row.speaker).items():
+        for speaker, own in by_speaker(row for row in rows if row.role != MODEL).items():
             yield from _participant_problems(speaker, own, heard)
 
 

@@ -1,4 +1,4 @@
-"""Finding and writing the study sheet."""
+"""The study sheet's columns, and finding and writing it."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import csv
 import io
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kaldi_accom.corpus.tracks import REFERENCE
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.tables import inert
 
@@ -17,6 +18,22 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SHEET_NAMES = ("study.csv", "study.xlsx", "study.tsv")
+PATHS = ("audio", "labels", "phone_labels")
+COMMON = (*PATHS, "features", "speaker", "channel", "start", "end", "tier", "phone_tier")
+REQUIRED = {
+    "dialogue": ("pair", "interaction"),
+    "dominoes": ("pair", "interaction"),
+    "repetition": ("text", "condition"),
+    "shadowing": ("role", "interaction"),
+    REFERENCE: (),
+}
+OPTIONAL = {
+    "dialogue": (),
+    "dominoes": ("role",),
+    "repetition": ("set",),
+    "shadowing": ("text", "pair", "condition"),
+    REFERENCE: ("pair", "interaction"),
+}
 
 
 def sheets_in(folder: Path) -> list[Path]:
@@ -41,13 +58,18 @@ def find_sheet(corpus: Path) -> Path:
     return sheets[0]
 
 
+def csv_text(lines: Iterable[Iterable[Any]], separator: str = ",") -> str:
+    """With no cell that a spreadsheet would run as a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerows([inert("" if cell is None else str(cell)) for cell in line] for line in lines)
+    return text.getvalue()
+
+
 def sheet_text(rows: Sequence[Mapping[str, Any]]) -> str:
     """CSV, with columns in the order first met."""
-    columns, text = list(dict.fromkeys(name for row in rows for name in row)), io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(inert, columns))
-    writer.writerows([inert("" if row.get(n) is None else str(row[n])) for n in columns] for row in rows)
-    return text.getvalue()
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    return csv_text([columns, *(map(row.get, columns) for row in rows)])
 
 
 def write_sheet(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
@@ -85,7 +107,7 @@ def store_data_frame(table: pd.DataFrame, path: Path) -> Path:
         if pd.isna(value) is True or value in ("", "NA"):
             return "NA" if isinstance(value, str) and value else ""
         name = re.sub("[ .-]", "_", column.strip().lower())
-        if name in ("audio", "labels", "phone_labels"):
+        if name in PATHS:
             return str(Path.cwd() / str(value).strip().replace("\\", "/"))
         if name == "features":
             return resolve(str(value), Path.cwd())

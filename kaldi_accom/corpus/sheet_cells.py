@@ -3,12 +3,14 @@
 import os
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from kaldi_accom.corpus.covariates import decimal_marks, plain_number
 from kaldi_accom.corpus.row import Row
+from kaldi_accom.corpus.sheet import PATHS, REQUIRED
 from kaldi_accom.corpus.tracks import MODEL, POSTTEST, PRETEST, SHADOWING_ROLES
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.spreadsheet import Spreadsheet
@@ -16,25 +18,18 @@ from kaldi_accom.names import safe_name
 
 _ROLES = {"dominoes": ("initiator", "respondent"), "shadowing": SHADOWING_ROLES}
 # R writes NA in an empty cell. In other columns it may be somebody's initials.
-_NEVER_NA = ("audio", "channel", "start", "end", "labels", "phone_labels", "phone_tier", "features", "role")
+_NEVER_NA = (*PATHS, "channel", "start", "end", "phone_tier", "features", "role")
 _NUMBER = re.compile(r"\+?(\d{1,15}([.,]\d*)?|[.,]\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
 
 
 class CellReader:
-    def __init__(
-        self,
-        folder: Path,
-        study: str,
-        required: tuple[str, ...],
-        table: Spreadsheet,
-        records: list[dict[str, str]],
-    ) -> None:
+    def __init__(self, folder: Path, study: str, table: Spreadsheet, records: list[dict[str, str]]) -> None:
         self.folder, self.columns, self.study = folder, table.columns, study
-        self.required = ("speaker", *required)
+        self.required = ("speaker", *REQUIRED[study])
         times = [cells.get(name, "") for cells in records for name in ("start", "end")]
         self.decimal_marks = decimal_marks(times, table.separator)
         self.parsers: dict[str, Callable[[str], Any]] = {
-            **dict.fromkeys(("audio", "labels", "phone_labels"), self.path),
+            **dict.fromkeys(PATHS, self.path),
             **dict.fromkeys(("start", "end"), self.seconds),
             "features": self.features,
             "channel": _channel,
@@ -44,11 +39,8 @@ class CellReader:
         }
 
     def row(self, cells: dict[str, str]) -> tuple[Row, list[str]]:
-        values: dict[str, Any] = dict.fromkeys(Row.__annotations__, "") | dict.fromkeys(
-            ("channel", "start", "end")
-        )
         cells = {name: cell for name, cell in cells.items() if cell != "NA" or name not in _NEVER_NA}
-        complaints = []
+        values, complaints = defaultdict[str, Any](str), []
         for name, cell in cells.items():
             try:
                 values[name] = self.parsers.get(name, _name)(cell)
@@ -58,12 +50,15 @@ class CellReader:
             values["interaction"] = cells["interaction"] = PRETEST
         shared = ("pair",) if values["interaction"] in (PRETEST, POSTTEST) else ()
         blank = [name for name in self.required if name not in cells and name not in shared]
-        blank += ["text"] * (self.study == "shadowing" and "text" not in cells and "labels" not in cells)
-        blank += ["audio"] * ("audio" not in cells and "features" not in cells)
+        if self.study == "shadowing" and "text" not in cells and "labels" not in cells:
+            blank.append("text" if "text" in self.columns else "labels")
+        if "audio" not in cells and "features" not in cells:
+            blank.append("audio")
+        # A column that is absent has one complaint for the whole sheet.
         complaints += [
-            f"`{name}` is empty. Fill it in." for name in blank if name in self.columns or name == "audio"
+            f"`{name}` is empty. Fill it in." for name in blank if name in (*self.columns, "audio")
         ]
-        if values["end"] is not None and values["end"] <= (values["start"] or 0):
+        if "end" in values and values["end"] <= values.get("start", 0):
             complaints.append(
                 "`end` is not after `start`. Give both in seconds from the recording's beginning."
             )
@@ -71,8 +66,7 @@ class CellReader:
             inside = source.removeprefix(f"{self.folder}/") if values["audio"] else source
             place = os.path.relpath(source, self.folder) if inside == source else inside
             values["recording"] = _named([source.rpartition("/")[2].rpartition(".")[0]], place)
-        values["faulty"] = bool(complaints or blank)
-        return Row(**values), complaints
+        return Row(**values, faulty=bool(complaints or blank)), complaints
 
     def path(self, cell: str) -> str:
         path = self.absolute(_name(cell))

@@ -12,40 +12,15 @@ from kaldi_accom.corpus.batches import batch_names
 from kaldi_accom.corpus.covariates import MISSING, decimal_marks, is_number, plain_number
 from kaldi_accom.corpus.row import Row, group_by, name_rows, quoted
 from kaldi_accom.corpus.shadowing_rows import with_model_pairs
+from kaldi_accom.corpus.sheet import COMMON, OPTIONAL, REQUIRED
 from kaldi_accom.corpus.sheet_cells import CellReader, letters, read_interaction, track_id
-from kaldi_accom.corpus.tracks import POSTTEST, PRETEST, REFERENCE
+from kaldi_accom.corpus.tracks import PRETEST, REFERENCE
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.spreadsheet import Spreadsheet, read_spreadsheet
 from kaldi_accom.formats.tables import write_table
 from kaldi_accom.names import listed
 from kaldi_accom.pipeline.jobs import Outputs
 
-COMMON = (
-    "audio",
-    "speaker",
-    "channel",
-    "start",
-    "end",
-    "labels",
-    "tier",
-    "phone_labels",
-    "phone_tier",
-    "features",
-)
-REQUIRED = {
-    "dialogue": ("pair", "interaction"),
-    "dominoes": ("pair", "interaction"),
-    "repetition": ("text", "condition"),
-    "shadowing": ("role", "interaction"),
-    REFERENCE: (),
-}
-OPTIONAL = {
-    "dialogue": (),
-    "dominoes": ("role",),
-    "repetition": ("set",),
-    "shadowing": ("text", "pair", "condition"),
-    REFERENCE: ("pair", "interaction"),
-}
 Records = list[tuple[int, dict[str, str]]]
 
 
@@ -78,11 +53,8 @@ def open_sheet(path: Path) -> Spreadsheet:
         )
     if not table.rows:
         raise InputError(f"{path} has no rows under its header. Add one for each speaker in each recording.")
-    joined = [re.sub(r"[ .-]", "_", name) for name in table.columns]
-    names = [
-        new if new in COMMON and new not in table.columns else old
-        for old, new in zip(table.columns, joined, strict=True)
-    ]
+    absent = set(COMMON) - set(table.columns)  # which may be there as "phone tier" or "phone.tier"
+    names = [joined if (joined := re.sub(r"[ .-]", "_", name)) in absent else name for name in table.columns]
     return replace(table, columns=names)
 
 
@@ -103,7 +75,7 @@ def read_sheet(path: Path, study: str) -> Sheet:
     own = [name for name in table.columns if name and name not in known]
     sheet.problems += _column_problems(path, table.columns, own, study)
     records = list(table.records(Path(path.name), sheet.problems))
-    reader = CellReader(path.parent, study, REQUIRED[study], table, [cells for _, cells in records])
+    reader = CellReader(path.parent, study, table, [cells for _, cells in records])
     faults: dict[str, list[int]] = defaultdict(list)
     for number, cells in records:
         row, complaints = reader.row({name: cell for name, cell in cells.items() if name in known})
@@ -199,7 +171,7 @@ def _with_shared_tests(rows: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
             roles[row.speaker][row.pair] = roles[row.speaker].get(row.pair) or row.role
 
     def copies(row: Row) -> list[Row]:
-        if row.pair or row.interaction not in (PRETEST, POSTTEST) or not roles[row.speaker]:
+        if row.pair or not row.is_test or not roles[row.speaker]:
             return [row]
         return [replace(row, pair=pair, role=role or row.role) for pair, role in roles[row.speaker].items()]
 

@@ -11,31 +11,33 @@ from kaldi_accom import extras
 from kaldi_accom.corpus.diarization import plan as diarization
 from kaldi_accom.corpus.experiment import Experiment
 from kaldi_accom.corpus.row import Row, group_by, read_sheet_rows
-from kaldi_accom.corpus.tracks import POSTTEST, PRETEST, REFERENCE, SHADOWING_ROLES
+from kaldi_accom.corpus.tracks import REFERENCE, SHADOWING_ROLES
 from kaldi_accom.errors import InputError
+from kaldi_accom.formats.file_version import file_version
 from kaldi_accom.formats.tables import read_arrow
-from kaldi_accom.pipeline.jobs import Job, Stage
+from kaldi_accom.pipeline.jobs import Job, Stage, Step
 from kaldi_accom.settings.studies import Settings
 
 _PACKAGE = "kaldi_accom.corpus"
 
 
-def prepare_stage(exp: Experiment) -> Stage:
-    steps = (_sheet_job, _voice_jobs, _naming_jobs, _recording_jobs, _tracks_job, _manifests_job)
-    return Stage(
-        "prepare", [partial(step, exp) for step in (steps[:-1] if exp.study == REFERENCE else steps)]
-    )
+def prepare_stage(exp: Experiment, manifests: bool = True) -> Stage:
+    steps: list[Step] = [*inspection_stage(exp).steps, partial(_tracks_job, exp)]
+    if manifests and exp.study != REFERENCE:
+        steps.append(partial(_manifests_job, exp))
+    return Stage("prepare", steps)
 
 
 def inspection_stage(exp: Experiment) -> Stage:
     """The steps that look at the corpus and note its problems. `check` runs only these."""
-    return Stage("check", prepare_stage(exp).steps[:4])
+    steps = (_sheet_job, _voice_jobs, _naming_jobs, _recording_jobs)
+    return Stage("check", [partial(step, exp) for step in steps])
 
 
 def review_arguments(exp: Experiment) -> dict[str, Any]:
     """For `review.review`, once the inspection is done."""
-    rows = read_arrow(_work(exp, "rows"), ["batch", "faulty"]).to_pydict()
-    batches = dict.fromkeys(name for name, faulty in zip(*rows.values(), strict=True) if not faulty)
+    batches = dict.fromkeys(row.batch for row in _rows(exp))
+    _sound_rows.cache_clear()  # no later step needs them
     return {
         "sheet": exp.sheet.name,
         "study": exp.study,
@@ -61,12 +63,12 @@ def _sheet_job(exp: Experiment) -> Iterator[Job]:
 
 def _rows(exp: Experiment) -> list[Row]:
     path = _work(exp, "rows")
-    return _sound_rows(path, path.stat().st_ino, path.stat().st_ctime_ns)
+    return _sound_rows(path, file_version(path))
 
 
 @lru_cache(maxsize=1)
-def _sound_rows(path: Path, *stamp: int) -> list[Row]:
-    """Read once for the three steps that need them."""
+def _sound_rows(path: Path, version: object) -> list[Row]:
+    """Read once for all the steps that need them."""
     return list({row.id: row for _, row in read_sheet_rows(path) if not row.faulty}.values())
 
 
@@ -103,14 +105,10 @@ def _reading_settings(settings: Settings, rows: Sequence[Row]) -> Settings:
 
 def _partners_elsewhere(rows: Sequence[Row]) -> dict[str, list[Row]]:
     """For each row the others' rows in other files, where each speaker has one row for the interaction."""
-    together = (
-        row
-        for row in rows
-        if row.pair and row.interaction not in ("", PRETEST, POSTTEST) and row.role not in SHADOWING_ROLES
-    )
+    together = (row for row in rows if all(row.meeting) and not (row.is_test or row.role in SHADOWING_ROLES))
     return {
         row.id: [other for other in members if other.audio and other.recording != row.recording]
-        for members in group_by(together, lambda row: (row.pair, row.interaction)).values()
+        for members in group_by(together, lambda row: row.meeting).values()
         if len({row.speaker for row in members}) == len(members)
         for row in members
     }
@@ -128,7 +126,6 @@ def _files(rows: Sequence[Row], partners: Sequence[Row]) -> list[Path]:
 
 
 def _tracks_job(exp: Experiment) -> Iterator[Job]:
-    _sound_rows.cache_clear()
     outputs = {"tracks": exp.tracks_file, "notes": exp.notes_file, "recordings": _work(exp, "recordings")}
     outputs["vowels"] = exp.vowels_file
     yield Job("tracks", f"{_PACKAGE}.review:write_tracks", review_arguments(exp), outputs)

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from kaldi_accom.corpus.row import Row, quoted
+from kaldi_accom.corpus.row import Row, group_by, quoted
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.tiers import UNATTRIBUTED, Tier
 
@@ -61,17 +61,9 @@ def split_name(name: str) -> tuple[str, str]:
 
 def speakers_tiers(tiers: Sequence[Tier], layers: Sequence[str]) -> dict[str, list[Tier]]:
     """For each speaker, the tiers of the most preferred layer that they have."""
-    named = [
-        (*split_name(tier.name), tier) for tier in tiers if not tier.points and tier.name != UNATTRIBUTED
-    ]
-    found: dict[str, list[Tier]] = {}
-    for wanted in reversed(layers):
-        chosen = [(speaker, tier) for speaker, layer, tier in named if layer == wanted]
-        for speaker in dict(chosen):
-            found[speaker] = []
-        for speaker, tier in chosen:
-            found[speaker].append(tier)
-    return found
+    usable = (tier for tier in tiers if not tier.points and tier.name != UNATTRIBUTED)
+    by_name = group_by(usable, lambda tier: split_name(tier.name))
+    return {who: same for wanted in layers[::-1] for (who, layer), same in by_name.items() if layer == wanted}
 
 
 def word_tiers(tiers: Sequence[Tier]) -> dict[str, list[Tier]]:

@@ -7,7 +7,15 @@ from itertools import combinations, pairwise
 import numpy as np
 import webrtcvad
 
-from kaldi_accom.corpus.levels import EXCERPT, FRAME, Sources, decibels, frame_power, sample_levels
+from kaldi_accom.corpus.levels import (
+    EXCERPT,
+    FRAME,
+    Sources,
+    best_split,
+    decibels,
+    frame_power,
+    sample_levels,
+)
 from kaldi_accom.corpus.segments import Segments
 from kaldi_accom.formats.audio import AudioInfo, read_blocks
 
@@ -51,10 +59,8 @@ def _detect(
     audio: str, info: AudioInfo, channels: Sequence[int], start: float, end: float
 ) -> dict[int, tuple[np.ndarray, np.ndarray]]:
     """For each channel, whether each frame is speech, and its power."""
-    everywhere = np.linspace(start, end, 50, endpoint=False)
-    sample = sample_levels(
-        {audio: info}, [[Segments.of(everywhere, everywhere)]], Segments.of([start], [end]), 12
-    )
+    times = np.linspace(start, end, 50, endpoint=False)
+    sample = sample_levels({audio: info}, [[Segments.of(times, times)]], Segments.of([start], [end]), 12)
     loud = np.percentile(sample.power, 99, axis=0) if sample.times else np.ones(info.channels)
     gains = LOUD / np.sqrt(np.maximum(loud, 1))
     detectors = {channel: webrtcvad.Vad(2) for channel in channels}
@@ -100,12 +106,8 @@ def _own_frames(power: np.ndarray, voiced: np.ndarray) -> np.ndarray:
 
 def _two_values(ratios: np.ndarray) -> tuple[float, float]:
     """The medians on each side of the best split. Extremes would follow a noise on one microphone."""
-    ordered = np.sort(ratios)
-    if len(ordered) < 2:
-        return ordered[0], ordered[0]
-    below = np.arange(1, len(ordered))
-    split = 1 + (np.cumsum(ordered - ordered.mean())[:-1] ** 2 / (below * below[::-1])).argmax()
-    return float(np.median(ordered[:split])), float(np.median(ordered[split:]))
+    low, high = best_split(ratios) if len(ratios) > 1 else (ratios, ratios)
+    return float(np.median(low)), float(np.median(high))
 
 
 def _stretches(voiced: np.ndarray, power: np.ndarray, origin: float) -> Segments:

@@ -17,7 +17,6 @@ from kaldi_accom.errors import InputError
 from kaldi_accom.formats.tables import read_rows
 from kaldi_accom.formats.textgrid import write_textgrid
 from kaldi_accom.formats.tiers import Tier
-from kaldi_accom.pipeline.jobs import Stage
 from kaldi_accom.pipeline.run import run_stages
 from kaldi_accom.settings.loading import load_settings
 
@@ -97,8 +96,7 @@ def prepare(corpus, sheet=None, study="dialogue", root=None, **settings):
         (corpus / "study.csv").write_bytes(sheet.encode() if isinstance(sheet, str) else sheet)
     folder = root or Path(tempfile.mkdtemp(dir=corpus if corpus.is_dir() else corpus.parent))
     exp = Experiment(study, find_sheet(corpus), folder, load_settings(study, overrides=settings))
-    steps = prepare_stage(exp).steps
-    run_stages([Stage("prepare", steps if root else steps[:-1])], folder, nj=1)
+    run_stages([prepare_stage(exp, manifests=bool(root))], folder, nj=1)
     return exp
 
 

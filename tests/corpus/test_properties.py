@@ -94,8 +94,7 @@ def test_a_damaged_annotation_is_read_or_refused(tmp_path, name):
             write(tmp_path / name, rng)
         path = tmp_path / f"{number}{name}"
         path.write_bytes(damage((tmp_path / name).read_bytes(), rng))
-        cells = dict.fromkeys(Row.__annotations__, "") | {"channel": None, "start": None, "end": None}
-        row = Row(**cells | {"speaker": "Anna", "audio": "talk.wav", "labels": str(path)})
+        row = Row(speaker="Anna", audio="talk.wav", labels=str(path))
         try:
             words = sort_labels(annotation_of(row, "auto").words, SETTINGS)[0]
         except InputError as error:

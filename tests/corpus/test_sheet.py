@@ -6,9 +6,9 @@ import unicodedata
 import openpyxl
 import pytest
 
-from kaldi_accom.corpus.design import design_problems
 from kaldi_accom.corpus.sheet import find_sheet, write_sheet
 from kaldi_accom.corpus.sheet_reader import read_sheet
+from kaldi_accom.corpus.study_checks import study_problems
 from kaldi_accom.corpus.tracks import interaction_order
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats import spreadsheet
@@ -196,7 +196,7 @@ def test_a_damaged_sheet_gives_rows_or_a_message(tmp_path, study):
         for data in mutations(clean, 400 if name == "study.csv" else 100):
             (tmp_path / name).write_bytes(data)
             try:
-                list(design_problems([row for _, row in read_sheet(tmp_path / name, study).rows], study))
+                list(study_problems([row for _, row in read_sheet(tmp_path / name, study).rows], study))
                 outcomes.add("read")
             except InputError:
                 outcomes.add("refused")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from kaldi_accom.corpus.covariates import typed_covariates
-from kaldi_accom.corpus.design import design_problems
 from kaldi_accom.corpus.sheet_reader import guess_study, read_sheet, store_sheet
+from kaldi_accom.corpus.study_checks import study_problems
 from kaldi_accom.formats.tables import read_rows
 from tests.corpus import lab
 
@@ -14,7 +14,7 @@ def read(folder, lines, study="shadowing"):
     (folder / "study.csv").write_text("\n".join(lines))
     sheet = read_sheet(folder / "study.csv", study)
     rows = [row for _, row in sheet.rows]
-    return rows, sheet.problems + [each.message for each in design_problems(rows, study)]
+    return rows, sheet.problems + [each.message for each in study_problems(rows, study)]
 
 
 def shadowing(*people, words=("cat", "dog")):
@@ -127,3 +127,11 @@ def test_a_covariate_that_may_be_thousands_is_refused(tmp_path):
 @pytest.mark.parametrize("cell", ["-1,250.5", "-1.250,5", "-1 250,5", "(1,250.50)", "1250.5-", "-1'250.5"])
 def test_a_formatted_number_keeps_its_value(cell):
     assert typed_covariates({"a": {"pay": cell}, "b": {"pay": "2"}})["pay"].tolist() == [-1250.5, 2]
+
+
+def test_a_shadowing_row_with_neither_text_nor_labels_is_named(tmp_path):
+    (tmp_path / "study.csv").write_text(
+        "speaker,role,interaction,audio,labels\nM,model,,m.wav,m.TextGrid\nS,shadower,1,s.wav,\n"
+    )
+    problems = read_sheet(tmp_path / "study.csv", "shadowing").problems
+    assert problems == ["study.csv, row 3: `labels` is empty. Fill it in."]

@@ -17,7 +17,7 @@ from kaldi_accom.corpus.levels import FRAME, sample_levels
 from kaldi_accom.corpus.segments import DOUBTFUL, KEPT, Segments
 from kaldi_accom.errors import InputError
 from kaldi_accom.features.config import FrontEndConfig
-from kaldi_accom.features.front_end import FrontEnd
+from kaldi_accom.features.front_end import FrontEnd, Stream
 from kaldi_accom.formats.audio import audio_info, read_blocks
 
 RATE, CEPSTRA = 16000, 24
@@ -123,13 +123,12 @@ def _cepstra(audio: str, channel: int, steps: _Steps) -> tuple[np.ndarray, np.nd
     """Of the steps' frames, without the level: over the audio's whole band, and over the telephone's."""
     front, nyquist = FrontEnd(_BANK, RATE), audio_info(audio).sample_rate / 2
     origin, stop = steps.frames[0], steps.frames[-1] + 1
-    wanted = np.zeros(stop - origin, bool)
-    wanted[steps.frames - origin] = True
-    stream = front.stream((stop - origin - 1) * front.clock.shift + front.clock.window, wanted)
+    n_samples = (stop - origin - 1) * front.clock.shift + front.clock.window
+    stream = Stream(front, n_samples, steps.frames - origin)
     for block in read_blocks(audio, RATE, origin * FRAME, (stop + 1) * FRAME):
         stream.push(block[:, channel])
     stream.push(np.zeros(2 * front.clock.window, np.int16))  # the last frame may reach past the end
-    bank = stream.finish()[0][np.cumsum(wanted)[steps.frames - origin] - 1]
+    bank = stream.finish()
     wide, narrow = (
         np.ascontiguousarray(dct(bank[:, front.band_centres < top], norm="ortho")[:, 1 : count + 1])
         for top, count in ((max(0.95 * nyquist, TELEPHONE_BAND), CEPSTRA), (TELEPHONE_BAND, PROFILE_CEPSTRA))
@@ -158,11 +157,8 @@ def _stray_sound(
             halves = _among(side, frames, steps)
             # Beside a voice that talks much, a far smaller difference is one speaker's changing manner.
             least = THIRD_OF_MAIN_GAP * voices.gap * (other.sum() > heard.sum() / 4)
-            if (
-                halves.gap > max(THIRD_GAP, least)
-                and halves.separation > THIRD_SEPARATION
-                and halves.turn_taking > THIRD_TURNS
-            ):
+            distinct = halves.gap > max(THIRD_GAP, least) and halves.separation > THIRD_SEPARATION
+            if distinct and halves.turn_taking > THIRD_TURNS:
                 sounds = [other, *_sides(side, halves)]
                 break
     sounds = [sound for sound in sounds if sound.any()]

@@ -24,12 +24,9 @@ PROFILE_SECONDS = 300
 
 def divide_track(outputs: Outputs, track: Microphone) -> None:
     try:
-        division = divide(str(track.audio), track.channel, _speech(track))
+        write_records(outputs["voices"], vars(divide(str(track.audio), track.channel, _speech(track))))
     except InputError as error:
         write_records(outputs["voices"], {"problem": str(error)})
-        return
-    sides = {f"stretches{voice}": own for voice, own in enumerate(division.stretches)}
-    write_records(outputs["voices"], {"profiles": division.profiles, **sides})
 
 
 def profile_track(outputs: Outputs, track: Microphone) -> None:
@@ -43,24 +40,19 @@ def name_speakers(
     outputs: Outputs, shared: Sequence[tuple[str, tuple[str, str], Path]], alone: Mapping[str, Sequence[Path]]
 ) -> None:
     """`shared` has the name of each track's audio, its two speakers, and what `divide_track` wrote."""
-    heard, problems = {}, {}
-    for _, speakers, path in shared:
-        if voices := _profiles(path):
-            heard[path] = Heard(speakers, (voices[0], voices[1]))
-        else:
-            problems[path] = read_record(path, "problem", str) or ""
-    known = {
-        speaker: [voice for path in paths for voice in _profiles(path)] for speaker, paths in alone.items()
-    }
+    known = {name: [voice for path in paths for voice in _profiles(path)] for name, paths in alone.items()}
+    heard = {path: Heard(speakers, voices) for _, speakers, path in shared if (voices := _profiles(path))}
     firsts = dict(zip(heard, name_voices(list(heard.values()), known) if heard else [], strict=True))
+    names = []
     for audio, speakers, path in shared:
-        if path in firsts and firsts[path] is None:
-            problems[path] = (
+        problem = read_record(path, "problem", str) or ""
+        if path in heard and firsts[path] is None:
+            problem = (
                 f"The two voices in {audio} do not match those of {quoted(speakers)} in their other "
                 "recordings. Check that the rows name the right people. If they do, mark the turns in Praat, "
                 "on a tier for each speaker, and name that file in `labels`."
             )
-    names = [{"first": firsts.get(path) or 0, "problem": problems.get(path, "")} for *_, path in shared]
+        names.append({"first": firsts.get(path) or 0, "problem": problem})
     write_table(pa.Table.from_pylist(names), outputs["names"])
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
@@ -16,7 +15,7 @@ class Heard:
     """A shared track: its speakers in the sheet's order, and its voices in the order in which they talk."""
 
     speakers: tuple[str, str]
-    voices: tuple[Profile, Profile]
+    voices: Sequence[Profile]
 
 
 def name_voices(tracks: Sequence[Heard], alone: Mapping[str, Sequence[Profile]]) -> list[int | None]:
@@ -28,9 +27,7 @@ def name_voices(tracks: Sequence[Heard], alone: Mapping[str, Sequence[Profile]])
     covariance = np.mean([voice.covariance for track in tracks for voice in track.voices], axis=0)
     whiten = np.linalg.inv(np.linalg.cholesky(covariance))
     means = [np.array([whiten @ voice.mean for voice in track.voices]) for track in tracks]
-    known = {
-        speaker: [whiten @ voice.mean for voice in voices] for speaker, voices in alone.items() if voices
-    }
+    known = {name: [whiten @ voice.mean for voice in voices] for name, voices in alone.items() if voices}
     chosen: dict[int, int | None] = {}
     waiting = dict.fromkeys(range(len(tracks)))
     while waiting:
@@ -60,8 +57,7 @@ def _by_other_partner(
     """A speaker who also talks with somebody else has the voice that the two recordings have in common."""
     for other, other_voices in others:
         if len(common := set(speakers) & set(other.speakers)) == 1:
-            own, _ = min(
-                product((0, 1), repeat=2), key=lambda at: np.linalg.norm(voices[at[0]] - other_voices[at[1]])
-            )
+            distances = np.linalg.norm(voices[:, None] - other_voices, axis=2)
+            own = int(distances.min(axis=1).argmin())
             return own if speakers[0] in common else 1 - own
     return 0

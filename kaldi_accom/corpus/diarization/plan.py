@@ -1,17 +1,12 @@
 """The two steps of `prepare` that divide shared tracks, and what they leave for each recording's job."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from kaldi_accom.corpus.row import Row, group_by
-from kaldi_accom.errors import InputError
 from kaldi_accom.formats.tables import read_rows
 from kaldi_accom.pipeline.jobs import Job
-
-if TYPE_CHECKING:
-    from kaldi_accom.corpus.segments import Segments
 
 _JOBS = "kaldi_accom.corpus.diarization.jobs"
 _REFERENCES = 2  # recordings of a speaker alone by which their voice is known
@@ -33,15 +28,6 @@ class DividedTrack:
     voices: Path | None
     voice: int = 0
     problem: str = ""
-
-    def stretches(self) -> "Segments":
-        from kaldi_accom.corpus.segments import Segments
-        from kaldi_accom.formats.records import read_record
-
-        stored = read_record(self.voices, f"stretches{self.voice}", Segments) if self.voices else None
-        if self.problem or stored is None:
-            raise InputError(self.problem)
-        return replace(stored, labels=stored.labels.astype(object))
 
 
 def voice_jobs(rows: Sequence[Row], root: Path) -> Iterator[Job]:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import svds
 
+from kaldi_accom.corpus.levels import best_split
 from kaldi_accom.models.quantization import quantize
 
 CLASS_COUNTS = (1, 8, 32)  # coarse classes are sure with little speech, and fine ones sharp with much
@@ -70,12 +71,10 @@ class _Sounds:
         """(groups, classes) frame counts and (groups, classes, D) deviations, from each step's values."""
         size = (group.max() + 1) * self.count
         cell = group[self.step] * self.count + self.sound
-        members = csr_array(
-            (weight[self.step].astype(np.float32), (cell, np.arange(len(cell)))), (size, len(cell))
-        )
-        return members.sum(axis=1).reshape(-1, self.count), (members @ self.deviation).reshape(
-            -1, self.count, self.deviation.shape[1]
-        )
+        weights = weight[self.step].astype(np.float32)
+        members = csr_array((weights, (cell, np.arange(len(cell)))), (size, len(cell)))
+        counts = members.sum(axis=1).reshape(-1, self.count)
+        return counts, (members @ self.deviation).reshape(*counts.shape, -1)
 
     def profiles(self, window: np.ndarray) -> np.ndarray:
         """A row for each window, whose columns would have one variance if all speech were one voice's."""
@@ -93,14 +92,10 @@ class _Sounds:
             counts, sums = (each.sum(axis=0) - each for each in self.sums(block, weight))
             counts = counts.clip(0) + PRIOR_FRAMES
             means.append(sums / counts[:, :, None])
-            constants.append(
-                np.log(counts / counts.sum(axis=1, keepdims=True)) - 0.5 * (means[-1] ** 2).sum(axis=2)
-            )
-        ratios = (
-            np.einsum("fd,fd->f", self.deviation, (means[0] - means[1])[at])
-            + (constants[0] - constants[1])[at]
-        )
-        return np.bincount(self.step, ratios)
+            shares = counts / counts.sum(axis=1, keepdims=True)
+            constants.append(np.log(shares) - 0.5 * (means[-1] ** 2).sum(axis=2))
+        toward_first = np.einsum("fd,fd->f", self.deviation, (means[0] - means[1])[at])
+        return np.bincount(self.step, toward_first + (constants[0] - constants[1])[at])
 
 
 def _first_guesses(sounds: list[_Sounds], after_pause: np.ndarray) -> list[np.ndarray]:
@@ -110,15 +105,7 @@ def _first_guesses(sounds: list[_Sounds], after_pause: np.ndarray) -> list[np.nd
     window = np.cumsum(since_pause % WINDOW == 0) - 1
     profiles = np.hstack([each.profiles(window) for each in sounds])
     directions = svds(profiles, GUESSES, v0=np.ones(min(profiles.shape)))[0].T
-    return [(values > _best_threshold(values))[window].astype(float) for values in directions]
-
-
-def _best_threshold(values: np.ndarray) -> float:
-    """The one that leaves least variance on its two sides."""
-    ordered = np.sort(values)
-    below = np.arange(1, len(values))
-    between = np.cumsum(ordered - ordered.mean())[:-1] ** 2 / (below * below[::-1])
-    return ordered[between.argmax()]
+    return [(values > best_split(values)[0].max())[window].astype(float) for values in directions]
 
 
 def _refine(sounds: list[_Sounds], first: np.ndarray, switch: np.ndarray) -> Voices:

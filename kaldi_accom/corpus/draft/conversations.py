@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kaldi_accom.corpus.attribution import TRANSCRIPTS
 from kaldi_accom.corpus.draft import microphones
-from kaldi_accom.corpus.draft.files import Holdings
+from kaldi_accom.corpus.draft.files import Contents
 from kaldi_accom.corpus.draft.paths import Cells
 from kaldi_accom.corpus.levels import Sources, channel_list
 from kaldi_accom.corpus.row import group_by, natural_order
@@ -32,6 +32,7 @@ _SIDE = re.compile(
 )
 _TEST = re.compile(r"(?<![a-z])(pre|post)[ _-]?test", re.IGNORECASE)
 _PAIR = re.compile(r"(.*?(?<![a-z])(?:pair|dyad|couple|team|p|d)[ _-]?\d+)(?![0-9]).*", re.IGNORECASE)
+_NUMBERED_SIDES = ("p", "s", "spk", "speaker", "participant", "mic", "ch", "track")
 _ZOOM_FOLDER = "audio record"
 ASSUMPTIONS = {
     "channels": "Each channel of {} was taken for one speaker's microphone, A on the first.",
@@ -62,6 +63,7 @@ class _Unnamed:
     audio: Path
     sources: Sources
     cells: Cells
+    given: Cells  # by the user's pattern
 
     @cached_property
     def channels(self) -> list[int]:
@@ -73,20 +75,20 @@ class _Unnamed:
 
 
 class ConversationDrafter:
-    def __init__(self, folder: Path, holdings: Holdings, settings: CorpusSettings) -> None:
-        self._folder, self._holdings, self._settings = folder, holdings, settings
+    def __init__(self, contents: Contents, settings: CorpusSettings) -> None:
+        self._contents, self._settings, self._cell = contents, settings, contents.cell
         self._assumed: dict[str, list[str]] = {kind: [] for kind in ASSUMPTIONS}
 
     def rows(self, given: dict[Path, Cells]) -> list[Cells]:
         """`given` has every recording that is to be used, with the cells that a pattern gives it."""
         meetings, unnamed = list[Meeting](), list[_Unnamed]()
-        for files, labels in self._holdings.labelled(self._without_mixes(list(given))):
+        for files, labels in self._contents.labelled(self._without_mixes(list(given))):
             name = self._name(labels if labels and len(files) > 1 else files[0])
             cells = [{"audio": self._cell(audio), "labels": self._cell(labels)} for audio in files]
             try:
                 sources = {str(audio): audio_info(audio) for audio in files}
             except InputError as error:
-                self._holdings.remarks.append(str(error))
+                self._contents.remarks.append(str(error))
                 meetings.append(Meeting(name, cells))
                 continue
             rows = self._labelled_rows(sources, labels) if labels else []
@@ -95,17 +97,14 @@ class ConversationDrafter:
                 continue
             tiers = {key: rows[0][key] for key in ("tier", "phone_tier")} if rows else {}
             for audio, own in zip(files, cells, strict=True):
-                unnamed.append(_Unnamed(audio, {str(audio): sources[str(audio)]}, own | tiers))
-        meetings += self._unnamed_meetings(unnamed, given)
+                unnamed.append(_Unnamed(audio, {str(audio): sources[str(audio)]}, own | tiers, given[audio]))
+        meetings += self._unnamed_meetings(unnamed)
         meetings.sort(key=lambda meeting: natural_order(meeting.name))
         self._join_pairs(meetings)
-        self._holdings.remarks += [
+        self._contents.remarks += [
             ASSUMPTIONS[kind].format(listed(names, 4)) for kind, names in self._assumed.items() if names
         ]
         return [row for meeting in meetings for row in meeting.rows]
-
-    def _cell(self, path: Path | None) -> str:
-        return path.relative_to(self._folder).as_posix() if path else ""
 
     def _name(self, path: Path) -> str:
         return self._cell(path.with_suffix(""))
@@ -128,7 +127,7 @@ class ConversationDrafter:
             {"audio": self._cell(Path(audio)), "channel": str(channel + 1), "labels": self._cell(labels)}
             for audio, channel in channel_list(sources)
         ]
-        tiers = self._holdings.tiers(labels, Path(next(iter(sources))))
+        tiers = self._contents.tiers(labels, Path(next(iter(sources))))
         words, phones = word_tiers(tiers), speakers_tiers(tiers, PHONE_LAYERS)
         speech = {name: sort_labels(found[0], self._settings)[0] for name, found in words.items()}
         speech = {name: each for name, each in speech.items() if len(each)}
@@ -141,34 +140,33 @@ class ConversationDrafter:
             for name, column in zip(speech, columns, strict=True)
         ]
 
-    def _unnamed_meetings(self, files: list[_Unnamed], given: dict[Path, Cells]) -> Iterator[Meeting]:
-        named = [file for file in files if "speaker" in given[file.audio]]
-        occasions = group_by(
-            named, lambda f: tuple(given[f.audio].get(key) for key in ("pair", "interaction"))
-        )
+    def _unnamed_meetings(self, files: list[_Unnamed]) -> Iterator[Meeting]:
+        named = (file for file in files if "speaker" in file.given)
+        occasions = group_by(named, lambda file: (file.given.get("pair"), file.given.get("interaction")))
         for (pair, _), together in occasions.items():
             for same in [together] if pair else group_by(together, lambda file: file.audio.parent).values():
-                rows = [file.row("") | given[file.audio] for file in same]
-                yield Meeting(self._cell(same[0].audio.parent), rows, given[same[0].audio] | {"speaker": ""})
+                rows = [file.row("") | file.given for file in same]
+                yield Meeting(self._cell(same[0].audio.parent), rows, same[0].given | {"speaker": ""})
         rest = []
-        for file in (file for file in files if "speaker" not in given[file.audio]):
+        for file in (file for file in files if "speaker" not in file.given):
             if _TEST.search(self._name(file.audio)) and len(file.channels) == 1:
                 speaker = _TEST.sub("", file.audio.stem).strip(" _-.") or file.audio.parent.name
-                yield Meeting(self._name(file.audio), [file.row(speaker)], given[file.audio])
+                yield Meeting(self._name(file.audio), [file.row(speaker)], file.given)
             else:
                 rest.append(file)
-        for name, sides in _possible_calls(rest).items():
-            verdict = _are_sides(sides) if len(sides) > 1 and not given[sides[0][1].audio] else False
+        for path, sides in _possible_calls(rest).items():
+            verdict = _are_sides(sides) if len(sides) > 1 and not sides[0][1].given else False
             if verdict is False:
-                yield from (self._whole(file, given[file.audio]) for _, file in sides)
+                yield from (self._whole(file) for _, file in sides)
             else:
-                self._assumed["call" if verdict else "doubt"].append(
-                    " + ".join(file.audio.name for _, file in sides)
-                )
+                names = " + ".join(file.audio.name for _, file in sides)
+                self._assumed["call" if verdict else "doubt"].append(names)
                 rows = [file.row(speaker if verdict else "") for speaker, file in sides]
-                yield Meeting(name.relative_to(self._folder.parent).as_posix().partition("/")[2], rows)
+                yield Meeting(
+                    path.relative_to(self._contents.folder.parent).as_posix().partition("/")[2], rows
+                )
 
-    def _whole(self, file: _Unnamed, given: Cells) -> Meeting:
+    def _whole(self, file: _Unnamed) -> Meeting:
         by_channel = len(file.channels) > 1 and Path(file.cells["labels"]).suffix.lower() in TRANSCRIPTS
         if file.cells["labels"] and not by_channel:
             self._assumed["nameless"].append(file.cells["labels"])
@@ -176,7 +174,7 @@ class ConversationDrafter:
         self._assumed["channels" if len(file.channels) > 1 else "one track"].append(file.cells["audio"])
         channels = file.channels if len(file.channels) > 1 else file.channels * 2
         rows = [file.row(chr(65 + n) if n < 26 else f"ch{n}", channel) for n, channel in enumerate(channels)]
-        return Meeting(self._name(file.audio), rows, given)
+        return Meeting(self._name(file.audio), rows, file.given)
 
     def _join_pairs(self, meetings: Sequence[Meeting]) -> None:
         """Those who meet are a pair. Their meetings are in order if only numbers tell the names apart."""
@@ -184,7 +182,8 @@ class ConversationDrafter:
         stated = Counter(match[1] for each in meetings if (match := _PAIR.fullmatch(each.name)))
         restarting = _with_restarting_numbers([each.name for each in meetings])
         for meeting in meetings:
-            name, speakers = meeting.name or self._folder.name, [r.get("speaker", "") for r in meeting.rows]
+            name = meeting.name or self._contents.folder.name
+            speakers = [row.get("speaker", "") for row in meeting.rows]
             test, pair = _TEST.search(name), meeting.given.get("pair", "")
             sides = [row for row in meeting.rows if _SIDE.fullmatch(row.get("speaker", ""))]
             if sides and not pair and name in restarting:
@@ -213,9 +212,9 @@ class ConversationDrafter:
                 alone = row["interaction"] in (PRETEST, POSTTEST) and len(own) == 1
                 row["pair"] = row.get("pair", "") if alone else pair
         if pairs and not any(meeting.given for meeting in meetings):
-            self._holdings.remarks.append(
+            self._contents.remarks += [
                 "`pair` and `interaction` are guessed from the speakers and the names."
-            )
+            ]
 
 
 def _possible_calls(files: Sequence[_Unnamed]) -> dict[Path, list[tuple[str, _Unnamed]]]:
@@ -230,9 +229,7 @@ def _possible_calls(files: Sequence[_Unnamed]) -> dict[Path, list[tuple[str, _Un
         split = [(re.fullmatch(r"(.+)[ _.-]+([^\W\d_][^ _.-]*)", file.audio.stem), file) for file in own]
         groups = group_by(split, lambda each: each[0][1] if each[0] else each[1].audio.name)
         numbered = {re.sub(r"\d+", "", file.audio.stem).lower().strip(" _-") for file in own}
-        series = len(numbered) == 1 and not re.fullmatch(
-            r"p|s|(spk|speaker|participant|mic|ch|track)", min(numbered)
-        )
+        series = len(numbered) == 1 and numbered.isdisjoint(_NUMBERED_SIDES)
         if len(groups) == len(own) and 1 < len(own) <= MOST_MEMBERS and not series:
             calls[folder] = [(file.audio.stem, file) for file in own]
             continue
@@ -277,9 +274,8 @@ def _numbers(names: Sequence[str]) -> list[str]:
     """The one number in which the names differ; or their order, if they differ in several, as dates do."""
     parts = [natural_order(name) for name in names]
     varying = [column for column in zip(*parts, strict=False) if len(set(column)) > 1]
-    if len(names) > 1 and not (
-        varying and len({len(each) for each in parts}) == 1 and all(isinstance(c[0], int) for c in varying)
-    ):
+    in_numbers = len(set(map(len, parts))) == 1 and all(isinstance(column[0], int) for column in varying)
+    if len(names) > 1 and not (varying and in_numbers):
         return [""] * len(names)
     if len(varying) == 1:
         return list(map(str, varying[0]))

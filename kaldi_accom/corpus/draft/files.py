@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 from kaldi_accom.corpus import annotations
 from kaldi_accom.corpus.row import group_by, natural_order
 from kaldi_accom.errors import InputError
-from kaldi_accom.formats import audio as audio_formats
+from kaldi_accom.formats.audio import SUFFIXES as AUDIO_SUFFIXES
 from kaldi_accom.formats.tiers import Tier
 from kaldi_accom.names import listed
 from kaldi_accom.pipeline.folder import STATE
@@ -23,7 +23,7 @@ _OF_MANY_RECORDINGS = (".ctm", ".rttm", ".mlf", ".csv", ".tsv", ".xlsx", ".txt")
 
 def corpus_files(folder: Path, skipped: Path | None = None) -> list[Path]:
     """Audio and what may be annotations, in natural order. Experiments' folders are passed over."""
-    found, count, suffixes = [], 0, {*audio_formats.SUFFIXES, *annotations.SUFFIXES}
+    found, count, suffixes = [], 0, {*AUDIO_SUFFIXES, *annotations.SUFFIXES}
     visited = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         here = Path(parent)
@@ -47,35 +47,33 @@ def corpus_files(folder: Path, skipped: Path | None = None) -> list[Path]:
     return sorted(found, key=lambda path: natural_order(str(path)))
 
 
-def is_audio(path: Path) -> bool:
-    return path.suffix.lower() in audio_formats.SUFFIXES
-
-
-class Holdings:
+class Contents:
     """What a folder holds. `remarks` grows with what the user should know."""
 
-    def __init__(self, files: list[Path]) -> None:
+    def __init__(self, folder: Path, files: list[Path]) -> None:
+        self.folder = folder
         by_kind = group_by(files, lambda path: path.suffix.lower())
         self.annotations = [path for kind in annotations.SUFFIXES for path in by_kind.get(kind, [])]
-        self._by_tail: dict[tuple, list[Path]] = {}
+        self._by_tail: dict[tuple, list[Path]] = defaultdict(list)
         for path in self.annotations:
             for tail in _tails(path):
-                self._by_tail.setdefault((tail, _stem(path)), []).append(path)
+                self._by_tail[tail, _stem(path)].append(path)
         self._by_folder = group_by(self.annotations, lambda path: (path.parent, _stem(path)))
         self.remarks: list[str] = []
         self._used: set[Path] = set()
-        self.audio = self._originals(list(filter(is_audio, files)))
+        self.audio = self._originals([path for path in files if path.suffix.lower() in AUDIO_SUFFIXES])
         self._namesakes = group_by(self.audio, _stem)
-        self._rivals = Counter(
-            (tail, _stem(path)) for path in self.audio * bool(self.annotations) for tail in _tails(path)
-        )
+        may_have_labels = self.audio if self.annotations else []
+        self._rivals = Counter((tail, _stem(path)) for path in may_have_labels for tail in _tails(path))
         self._shared: dict[str, Path] = {}  # recording → a file that labels many
         for path in reversed(self.annotations):
             if path.suffix.lower() in _OF_MANY_RECORDINGS and _stem(path) not in self._namesakes:
                 with suppress(InputError):  # it is then listed as not used, if it is plainly labels
-                    self._shared |= dict.fromkeys(
-                        filter(None, annotations.read_annotations(path, path)), path
-                    )
+                    self._shared |= {name: path for name in annotations.read_annotations(path, path) if name}
+
+    def cell(self, path: Path | None) -> str:
+        """As the sheet names a file."""
+        return path.relative_to(self.folder).as_posix() if path else ""
 
     def labelled(self, audio: list[Path]) -> Iterator[tuple[list[Path], Path | None]]:
         """Audio with its labels. Files such as talk_A.wav and talk_B.wav go together under talk.TextGrid."""
@@ -94,9 +92,7 @@ class Holdings:
             if (stem := _stem(audio)[: cut.start()]) not in self._namesakes:
                 candidates += [(path, True) for path in self._named(stem, audio)]
         for path, in_part in candidates:
-            if path.suffix.lower() in _ONLY_LABELS or self.tiers(
-                path, audio
-            ):  # not a transcript with no times
+            if path.suffix.lower() in _ONLY_LABELS or self.tiers(path, audio):  # not text with no times
                 self._used.add(path)
                 return path, in_part
         return None, False
@@ -115,9 +111,7 @@ class Holdings:
     def _originals(self, sounds: list[Path]) -> list[Path]:
         """Of a.wav and a.mp3, the first."""
         groups = group_by(sounds, lambda path: (path.parent, path.stem)).values()
-        ranked = [
-            sorted(same, key=lambda p: audio_formats.SUFFIXES.index(p.suffix.lower())) for same in groups
-        ]
+        ranked = [sorted(same, key=lambda p: AUDIO_SUFFIXES.index(p.suffix.lower())) for same in groups]
         if copies := [path.name for same in ranked for path in same[1:]]:
             self.remarks.append(f"Taken for copies in another format, and left out: {listed(copies)}.")
         return [same[0] for same in ranked]
@@ -144,4 +138,4 @@ def _stem(path: Path) -> str:
     """In lower case, and without what Whisper and Zoom add: a.wav.json and a.transcript.vtt are a's."""
     stem = unicodedata.normalize("NFC", path.stem.casefold())
     first, _, added = stem.rpartition(".")
-    return first if first and f".{added}" in (*audio_formats.SUFFIXES, ".transcript", ".cc") else stem
+    return first if first and f".{added}" in (*AUDIO_SUFFIXES, ".transcript", ".cc") else stem

@@ -18,24 +18,21 @@ _SPEECH_RANGE, _LONGEST_PAUSE = 20.0, 1.0  # dB under the loudest speech; second
 
 def speakers_channels(sources: Sources, speech: Sequence[Segments]) -> list[int | None]:
     """The way to give each speaker a channel in which they are loudest, if it wins by 3 dB."""
-    count, unknown = len(channel_list(sources)), list[int | None]([None] * len(speech))
+    count = len(channel_list(sources))
     if count == 1:
         return [0] * len(speech)
     if 0 < math.perm(count, len(speech)) < 50_000:
         levels = sample_levels(sources, [[each] for each in speech], Segments.of([0], [np.inf]), 4)
         if levels.times:
-            others = [[each for each in speech if each is not own] for own in speech]
-            balances = np.array(
-                [levels.balance([own], rest) for own, rest in zip(speech, others, strict=True)]
-            )
+            balances = [levels.balance([own], [each for each in speech if each is not own]) for own in speech]
             ways = np.array(list(permutations(range(count), len(speech))))
-            loudness = balances[np.arange(len(speech)), ways].sum(axis=1)
+            loudness = np.array(balances)[np.arange(len(speech)), ways].sum(axis=1)
             second, best = np.argsort(loudness)[-2:]
             if loudness[best] - loudness[second] > 3:
                 return ways[best].tolist()
     if len(sources) == 1 and len(distinct := distinct_channels(sources)) == 1:
         return [distinct[0]] * len(speech)
-    return unknown
+    return [None] * len(speech)
 
 
 def distinct_channels(sources: Sources) -> list[int]:
@@ -45,14 +42,10 @@ def distinct_channels(sources: Sources) -> list[int]:
         return list(range(count))
     level = decibels(levels.power)
     tops = np.percentile(level, 99, axis=0)
-    kept: list[int] = []
+    below_top, kept = level - tops, list[int]()
     for channel in np.argsort(-np.round(tops / 3), kind="stable").tolist():
-        if not kept or (
-            levels.contrast(channel) > _LEAST_CONTRAST
-            and all(
-                _swing(level[:, [channel, other]] - tops[[channel, other]]) > _LEAST_SWING for other in kept
-            )
-        ):
+        own_voice = (_swing(below_top[:, [channel, other]]) > _LEAST_SWING for other in kept)
+        if not kept or (levels.contrast(channel) > _LEAST_CONTRAST and all(own_voice)):
             kept.append(channel)
     return sorted(kept)
 

@@ -18,6 +18,7 @@ _BLOCKS = {
 _NUMBERED = (
     r"(?:shadow(?:ing|ed)?|block|b|exposure|imitation|session|task|interaction|game|round)?[ _-]?([0-9]{0,9})"
 )
+_PARTED_BLOCK = re.compile(r"(?i)(pre|post)[ _-](?=test)|(block|shadow|shadowing)[ _-](?=\d(?!\d))")
 _MODEL = re.compile(r"(model|stimul(i|us)|stims?)([ _-]?talker)?s?([ _-]?(\d+|[a-z]\d*))?", re.IGNORECASE)
 _CONTROL = re.compile(r"(control|ctrl)s?\d*", re.IGNORECASE)
 
@@ -102,21 +103,18 @@ def model_cells(paths: Sequence[PurePosixPath]) -> dict[PurePosixPath, Cells]:
 
 def with_roles(rows: Sequence[Cells]) -> None:
     """Where a pattern gives no `role`: a model talker is called so, or else has no later block."""
-    speakers = group_by((row for row in rows if row.get("speaker")), lambda row: row["speaker"])
+    named = [row for row in rows if row.get("speaker")]
+    speakers = group_by(named, lambda row: row["speaker"])
     models = {name for name, own in speakers.items() if _MODEL.fullmatch(name) or own[0].get("role") == MODEL}
     models |= {row["pair"] for row in rows if row.get("pair") in speakers}
-    unmoved = [
-        name for name, own in speakers.items() if all(r.get("interaction", PRETEST) == PRETEST for r in own)
-    ]
-    for name, own in speakers.items():
-        is_model = name in models or (not models and name in unmoved and len(unmoved) < len(speakers))
-        for row in own:
-            heard_nobody = any(
-                _CONTROL.fullmatch(row.get(key, "")) for key in ("speaker", "condition", "group")
-            )
-            row.setdefault("role", MODEL if is_model else CONTROL if heard_nobody else SHADOWER)
-            if row["role"] == MODEL:
-                row.setdefault("interaction", PRETEST)
+    later = {row["speaker"] for row in named if row.get("interaction", PRETEST) != PRETEST}
+    if later and not models:
+        models = speakers.keys() - later
+    for row in named:
+        heard_nobody = any(_CONTROL.fullmatch(row.get(key, "")) for key in ("speaker", "condition", "group"))
+        row.setdefault("role", MODEL if row["speaker"] in models else CONTROL if heard_nobody else SHADOWER)
+        if row["role"] == MODEL:
+            row.setdefault("interaction", PRETEST)
 
 
 def _participants(
@@ -134,12 +132,8 @@ def _participants(
         if len(passed := [column for column in columns if test(column)]) == 1:
             found[name] = passed[0]
             columns = [column for column in columns if column is not passed[0]]
-    if (
-        not words
-        and "interaction" in found
-        and columns
-        and sum(map(str.isalpha, columns[-1])) > len(paths) / 2
-    ):
+    ends_in_letters = columns and sum(map(str.isalpha, columns[-1])) > len(paths) / 2
+    if not words and "interaction" in found and ends_in_letters:
         found["text"] = columns.pop()  # with no model talker's words to go by, the names end in the word
     varying = sorted((c for c in columns if len(set(c)) > 1), key=lambda c: -len(set(c))) or columns[:1]
     if len(varying) == 1:
@@ -163,7 +157,5 @@ def _tables(paths: Sequence[PurePosixPath]) -> list[tuple[list[PurePosixPath], l
 
 
 def _fields(path: PurePosixPath) -> list[str]:
-    stem = re.sub(
-        r"(?i)(pre|post)[ _-](?=test)|(block|shadow|shadowing)[ _-](?=\d(?!\d))", r"\1\2", path.stem
-    )
+    stem = _PARTED_BLOCK.sub(r"\1\2", path.stem)
     return [unicodedata.normalize("NFC", part) for part in (*path.parent.parts, *re.split("[ _-]+", stem))]

@@ -6,10 +6,11 @@ from pathlib import Path, PurePosixPath
 
 from kaldi_accom.corpus.draft import paths
 from kaldi_accom.corpus.draft.conversations import ConversationDrafter
-from kaldi_accom.corpus.draft.files import Holdings
+from kaldi_accom.corpus.draft.files import Contents
 from kaldi_accom.corpus.draft.microphones import distinct_channels
 from kaldi_accom.corpus.draft.paths import Cells
-from kaldi_accom.corpus.sheet_reader import OPTIONAL, REQUIRED
+from kaldi_accom.corpus.row import group_by
+from kaldi_accom.corpus.sheet import OPTIONAL, REQUIRED
 from kaldi_accom.corpus.tracks import MODEL, POSTTEST, PRETEST, SHADOWER
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.audio import SUFFIXES, audio_info
@@ -26,29 +27,29 @@ class Draft:
 
 def draft_sheet(folder: Path, files: list[Path], study: str, patterns: Sequence[str] = ()) -> Draft:
     """`files` are the folder's `corpus_files`."""
-    holdings = Holdings(files)
-    if not holdings.audio:
+    contents = Contents(folder, files)
+    if not contents.audio:
         raise InputError(f"{folder} holds no audio. Recordings' names must end in {listed(SUFFIXES, 40)}.")
-    given = _named_cells(folder, holdings, study, patterns)
+    given = _named_cells(contents, study, patterns)
     if study in ("dialogue", "dominoes"):
-        rows = ConversationDrafter(folder, holdings, load_settings(study)).rows(given)
+        rows = ConversationDrafter(contents, load_settings(study)).rows(given)
     else:
-        rows = _single_speakers(folder, holdings, given)
+        rows = _single_speakers(contents, given)
     if study == "shadowing":
         paths.with_roles(rows)
-        holdings.remarks += _shadowing_remarks(rows)
-    if unused := [path.name for path in holdings.unused()]:
-        holdings.remarks.append(f"Not used, for want of audio with the same name: {listed(unused)}.")
+        contents.remarks += _shadowing_remarks(rows)
+    if unused := [path.name for path in contents.unused()]:
+        contents.remarks.append(f"Not used, for want of audio with the same name: {listed(unused)}.")
     filled = dict.fromkeys(name for row in rows for name, cell in row.items() if cell)
     columns = [*REQUIRED[study], *OPTIONAL[study], "speaker", "audio", "channel"]
     columns += [name for name in ("labels", "tier", "phone_tier", *filled) if name in filled]
     rows = [{name: row.get(name, "") for name in columns} for row in rows]
-    return Draft(rows, list(dict.fromkeys(holdings.remarks)), list(_blanks(rows, study)))
+    return Draft(rows, list(dict.fromkeys(contents.remarks)), list(_blanks(rows, study)))
 
 
-def _named_cells(folder: Path, holdings: Holdings, study: str, patterns: Sequence[str]) -> dict[Path, Cells]:
+def _named_cells(contents: Contents, study: str, patterns: Sequence[str]) -> dict[Path, Cells]:
     """The recordings to use, each with the cells that its path gives."""
-    names = {PurePosixPath(path.relative_to(folder)): path for path in holdings.audio}
+    names = {PurePosixPath(contents.cell(path)): path for path in contents.audio}
     if not patterns:
         guessed = paths.shadowing_cells(list(names)) if study == "shadowing" else {}
         return {path: guessed.get(name, {}) for name, path in names.items()}
@@ -57,21 +58,19 @@ def _named_cells(folder: Path, holdings: Holdings, study: str, patterns: Sequenc
     if not cells:
         raise InputError(f"No recording fits --pattern {patterns[0]}. The first is {next(iter(names))}.")
     if study == "shadowing":
-        cells |= paths.model_cells(
-            [name for name in names if name not in cells and paths.names_a_model(name)]
-        )
+        models = [name for name in names if name not in cells and paths.names_a_model(name)]
+        cells |= paths.model_cells(models)
     if unfit := [str(name) for name in names if name not in cells]:
-        holdings.remarks.append(f"Left out, as they fit no pattern: {listed(unfit)}.")
+        contents.remarks.append(f"Left out, as they fit no pattern: {listed(unfit)}.")
     return {path: cells[name] for name, path in names.items() if name in cells}
 
 
-def _single_speakers(folder: Path, holdings: Holdings, given: dict[Path, Cells]) -> list[Cells]:
+def _single_speakers(contents: Contents, given: dict[Path, Cells]) -> list[Cells]:
     """A row for each file. A speaker's files with as many channels are taken to use the same one."""
     rows, channels = [], dict[tuple[str, int], str]()
     for audio, cells in given.items():
-        labels, in_part = holdings.annotation(audio)
-        row = {"audio": audio.relative_to(folder).as_posix()}
-        row["labels"] = labels.relative_to(folder).as_posix() if labels and not in_part else ""
+        labels, in_part = contents.annotation(audio)
+        row = {"audio": contents.cell(audio), "labels": "" if in_part else contents.cell(labels)}
         try:
             info = audio_info(audio)
             if (key := (cells.get("speaker") or row["audio"], info.channels)) not in channels:
@@ -79,17 +78,15 @@ def _single_speakers(folder: Path, holdings: Holdings, given: dict[Path, Cells])
                 channels[key] = "" if others else str(first + 1)
             row["channel"] = channels[key]
         except InputError as error:
-            holdings.remarks.append(str(error))
+            contents.remarks.append(str(error))
         rows.append(row | cells)
     return rows
 
 
 def _shadowing_remarks(rows: Sequence[Cells]) -> Iterator[str]:
-    for role in dict.fromkeys(row["role"] for row in rows if row.get("role")):
-        own = [row for row in rows if row.get("role") == role]
-        speakers, blocks = (
-            dict.fromkeys(row.get(key) or "?" for row in own) for key in ("speaker", "interaction")
-        )
+    for role, own in group_by((row for row in rows if row.get("role")), lambda row: row["role"]).items():
+        speakers = dict.fromkeys(row.get("speaker") or "?" for row in own)
+        blocks = dict.fromkeys(row.get("interaction") or "?" for row in own)
         words = len({row["text"] for row in own if row.get("text")})
         yield f"By the names, `role` is {role} for {listed(speakers, 4)}: {words} words, in {listed(blocks)}."
 

@@ -1,8 +1,6 @@
 """A draft outside the corpus, which follows the folder's files and never loses the user's edits."""
 
-import csv
 import hashlib
-import io
 import json
 import os
 import shlex
@@ -13,7 +11,7 @@ from pathlib import Path
 
 from kaldi_accom.corpus.draft.files import corpus_files
 from kaldi_accom.corpus.draft.paths import Cells
-from kaldi_accom.corpus.sheet import SHEET_NAMES, find_sheet, replace_text, sheet_text, sheets_in
+from kaldi_accom.corpus.sheet import SHEET_NAMES, csv_text, find_sheet, replace_text, sheet_text, sheets_in
 from kaldi_accom.corpus.sheet_reader import open_sheet
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.spreadsheet import MAX_BYTES
@@ -98,12 +96,8 @@ def _draft(
             )
     draft = draft_sheet(folder, files, study)
     rows = [row | {k: str(folder / row[k]) for k in ("audio", "labels") if row.get(k)} for row in draft.rows]
-    names, drafted = (
-        list(dict.fromkeys(row[key] for row in rows for key in keys if row.get(key)))
-        for keys in (("pair", "speaker"), ("audio", "labels"))
-    )
-    digest = _digest(sheet_text(rows).encode())
-    source = [str(folder), study]
+    names, drafted = _values(rows, "pair", "speaker"), _values(rows, "audio", "labels")
+    source, digest = [str(folder), study], _digest(sheet_text(rows).encode())
     return _Record(FORMAT_VERSION, source, stamps, digest, names, drafted, draft.remarks, draft.blanks), rows
 
 
@@ -123,21 +117,20 @@ def _add_new_rows(sheet: Path, rows: Sequence[Cells], earlier: _Record, say: Say
     ):
         return files
     if new:
-        lines = io.StringIO()
-        aligned = [{f"{n}": row.get(name, "") for n, name in enumerate(table.columns)} for row in new]
-        csv.writer(lines, delimiter=table.separator, lineterminator="\n").writerows(
-            list(csv.reader(io.StringIO(sheet_text(aligned))))[1:]
-        )
-        replace_text(sheet, read_text(sheet, MAX_BYTES).rstrip("\r\n") + "\n" + lines.getvalue())
+        lines = csv_text((map(row.get, table.columns) for row in new), table.separator)
+        replace_text(sheet, read_text(sheet, MAX_BYTES).rstrip("\r\n") + "\n" + lines)
         say(f"Rows for {listed(files)} were added at the end of {sheet}. Look them over.")
     return []
 
 
 def _named_in(sheet: Path) -> set[str]:
-    cells = (
-        cells.get(key) for _, cells in open_sheet(sheet).records(sheet, []) for key in ("audio", "labels")
-    )
-    return {os.path.normpath(sheet.parent / cell) for cell in cells if cell}
+    rows = [cells for _, cells in open_sheet(sheet).records(sheet, [])]
+    return {os.path.normpath(sheet.parent / cell) for cell in _values(rows, "audio", "labels")}
+
+
+def _values(rows: Sequence[Cells], *columns: str) -> list[str]:
+    """What is written in these columns, each once."""
+    return list(dict.fromkeys(row[name] for row in rows for name in columns if row.get(name)))
 
 
 def _excerpt(rows: Sequence[Cells], folder: Path) -> list[str]:
@@ -145,9 +138,8 @@ def _excerpt(rows: Sequence[Cells], folder: Path) -> list[str]:
     lines = [columns, *([row[n].removeprefix(f"{folder}/") for n in columns] for row in rows[:_ROWS_SHOWN])]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     shown = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-    return [line if line.isprintable() else repr(line) for line in shown] + ["..."] * (
-        len(rows) > _ROWS_SHOWN
-    )
+    more = ["..."] if len(rows) > _ROWS_SHOWN else []
+    return [line if line.isprintable() else repr(line) for line in shown] + more
 
 
 def _is_sheet(path: Path) -> bool:

@@ -5,14 +5,14 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from kaldi_accom.corpus.covariates import is_number
-from kaldi_accom.corpus.row import Problem, Row, group_by, natural_order, problem, quoted  # noqa: F401
+from kaldi_accom.corpus.row import Problem, Row, by_speaker, group_by, problem, quoted
 from kaldi_accom.corpus.shadowing_rows import shadowing_problems
 from kaldi_accom.corpus.tracks import POSTTEST, PRETEST, REFERENCE
 
 MOST_GROUPS = 12  # a covariate with more values is taken for numbers or remarks
 
 
-def design_problems(rows: Sequence[Row], study: str) -> Iterator[Problem]:
+def study_problems(rows: Sequence[Row], study: str) -> Iterator[Problem]:
     for column in ("speaker", "pair", "condition", "text"):
         cells = ((row.id, getattr(row, column)) for row in rows)
         yield from _spellings(cells, column, _plain_text if column == "text" else _plain_name)
@@ -31,12 +31,13 @@ def design_problems(rows: Sequence[Row], study: str) -> Iterator[Problem]:
         )
     if study == "repetition":
         yield from _held_out_speakers(rows)
-        return
-    if study == REFERENCE:
-        return
-    if study == "shadowing":
+    elif study == "shadowing":
         yield from shadowing_problems(rows)
-        return
+    elif study != REFERENCE:
+        yield from _conversation_problems(rows, study)
+
+
+def _conversation_problems(rows: Sequence[Row], study: str) -> Iterator[Problem]:
     if unmarked := [row for row in rows if not (row.audio or row.labels or row.faulty)]:
         yield problem(
             unmarked, "With `features` alone, nothing says where the speech is. Add `labels` or `audio`."
@@ -45,16 +46,14 @@ def design_problems(rows: Sequence[Row], study: str) -> Iterator[Problem]:
     unplaced = {row.recording for row in rows if row.faulty and not row.pair}
     for pair, members in group_by(rows, lambda row: row.pair).items():
         if not pair:
-            for speaker, alone in group_by(
-                (r for r in members if not r.faulty), lambda row: row.speaker
-            ).items():
+            for speaker, alone in by_speaker(row for row in members if not row.faulty).items():
                 yield problem(alone, f'"{speaker}" is in no pair. Correct the name, or remove the row.')
         elif all(row.speaker and row.interaction and row.recording not in unplaced for row in members):
             yield from _pair_problems(pair, members, study)
 
 
 def _pair_problems(pair: str, rows: Sequence[Row], study: str) -> Iterator[Problem]:
-    speakers = group_by(rows, lambda row: row.speaker)
+    speakers = by_speaker(rows)
     if len(speakers) < 2 or (len(speakers) > 2 and study == "dominoes"):
         yield problem(
             min(speakers.values(), key=len),
@@ -62,9 +61,8 @@ def _pair_problems(pair: str, rows: Sequence[Row], study: str) -> Iterator[Probl
             "needs two. Give each of them their rows, under one spelling and the same `pair`.",
         )
         return
-    if (bare := [row for row in rows if not row.labels and not row.faulty]) and any(
-        row.labels for row in rows
-    ):
+    bare = [row for row in rows if not row.labels and not row.faulty]
+    if bare and any(row.labels for row in rows):
         yield problem(
             bare,
             f'`labels` is empty, and is filled in other rows of pair "{pair}". Words and detected speech do '
@@ -78,7 +76,7 @@ def _pair_problems(pair: str, rows: Sequence[Row], study: str) -> Iterator[Probl
                 f'"{speaker}" has no pre-test in pair "{pair}". Add a row for their speech before they met, '
                 f"with `interaction` set to `{PRETEST}`. With `pair` left empty, it serves all their pairs.",
             )
-    met = group_by((row for row in rows if row.interaction not in (PRETEST, POSTTEST)), lambda r: r.speaker)
+    met = by_speaker(row for row in rows if not row.is_test)
     blocks = [{row.interaction for row in own} for own in met.values()]
     if len(blocks) > 1 and sum(map(len, blocks)) == len(set().union(*blocks)):
         yield problem(
@@ -94,7 +92,7 @@ def _pair_problems(pair: str, rows: Sequence[Row], study: str) -> Iterator[Probl
 
 
 def _held_out_speakers(rows: Sequence[Row]) -> Iterator[Problem]:
-    for speaker, own in group_by(rows, lambda row: row.speaker).items():
+    for speaker, own in by_speaker(rows).items():
         sets = group_by((row for row in own if row.set), lambda row: row.set)
         if speaker and len(sets) > 1:
             yield problem(
@@ -111,11 +109,9 @@ def _held_out_speakers(rows: Sequence[Row]) -> Iterator[Problem]:
         )
 
 
-def _spellings(
-    values: Iterable[tuple[str, str]], what: str, plain: Callable[[str], str]
-) -> Iterator[Problem]:
-    """`values` are (track, cell)."""
-    named = group_by((each for each in values if each[1]), lambda each: each[1])
+def _spellings(cells: Iterable[tuple[str, str]], what: str, plain: Callable[[str], str]) -> Iterator[Problem]:
+    """Each of `cells` is a track's id and its text."""
+    named = group_by((each for each in cells if each[1]), lambda each: each[1])
     for alike in group_by(named, plain).values():
         if len(alike) > 1:
             yield Problem(
@@ -130,9 +126,8 @@ def covariate_problems(covariates: Iterable[dict[str, str]]) -> Iterator[Problem
     for name, cells in group_by(covariates, lambda cell: cell["name"]).items():
         values = {cell["value"] for cell in cells}
         if len(values) <= MOST_GROUPS and not all(map(is_number, values)):
-            yield from _spellings(
-                ((c["track"], c["value"]) for c in cells), f"value of `{name}`", _plain_text
-            )
+            by_track = ((cell["track"], cell["value"]) for cell in cells)
+            yield from _spellings(by_track, f"value of `{name}`", _plain_text)
 
 
 def _plain_text(text: str) -> str:

@@ -68,13 +68,6 @@ def padded(states: Sequence[Gmm]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return weights, means, variances
 
 
-def log_likelihoods(gmms: Sequence[Gmm], frames: np.ndarray) -> np.ndarray:
-    """(models, T) float32: quicker than one model at a time, and the same but for rounding."""
-    from kaldi_accom.models.emissions import emissions_of
-
-    return emissions_of(gmms).log_likelihoods(frames)
-
-
 def stacked(gmms: Sequence[Gmm]) -> dict[str, np.ndarray]:
     """The parameters of mixtures of one size, each with a first axis over the mixtures."""
     return {name: np.array([getattr(gmm, name) for gmm in gmms]) for name in _PARAMETERS}

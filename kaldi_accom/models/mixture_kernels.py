@@ -37,8 +37,7 @@ def expand(frames: np.ndarray, centre: np.ndarray, powers: np.ndarray) -> None:
     for d in range(width):
         for t in range(count):
             powers[_index(width + d), t] = powers[d, t] * powers[d, t]
-    for t in range(count):
-        powers[_index(2 * width), t] = 1
+    powers[-1] = 1
 
 
 @_kernel
@@ -88,9 +87,7 @@ def add_sparsely(
             for t in range(start, min(start + 16, count) if above else start):
                 found[_index(occupied)] = t
                 occupied += occupancy[s, _index(t)] > _single(least)
-        for m in range(components):
-            for term in range(2 * width + 1):
-                sums[m, term] = 0
+        sums.fill(0)
         for place in range(occupied):
             t = found[place]
             for m in range(components):

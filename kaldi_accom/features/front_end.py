@@ -42,7 +42,7 @@ class _MaskedStream:
 class Stream:
     """For a signal in blocks: `push` each, then `finish`. The result is `front(samples)[wanted]`.
 
-    `wanted` holds the numbers of frames, and only those that they depend on are computed. None means all.
+    `wanted` holds the numbers of frames, or None for all. Frames that they do not depend on are skipped.
     """
 
     def __init__(self, front: FrontEnd, n_samples: int, wanted: np.ndarray | None = None) -> None:

@@ -38,6 +38,8 @@ _SIZES = {
 
 
 class _Way(NamedTuple):
+    """One way to pronounce a word."""
+
     phones: list[str]  # with the boundary symbol at each end
     probability: float
     source: str

@@ -46,19 +46,15 @@ class Recogniser:
     def _look_up(self, word: str) -> list[Variant]:
         logical, scale, variants = self._models.logical, self._args.get("r", 1.0), []
         for output, probability, phones in self._dictionary[word] if word != NULL_WORD else []:
-            if unknown := [phone for phone in phones if phone not in logical]:
-                raise InputError(
-                    f"the word {word} has phones that the list of models lacks: {' '.join(unknown)}"
-                )
+            if unknown := " ".join(phone for phone in phones if phone not in logical):
+                raise InputError(f"the word {word} has phones that the list of models lacks: {unknown}")
             chain = tuple(map(logical.__getitem__, phones))
             variants.append(Variant(word, output, chain, scale * math.log(probability) + self._penalty))
         return variants
 
     def summary(self, words: list[Word], frames: int) -> str:
-        total, grammar = (
-            sum(word.score for word in words),
-            sum(word.grammar + self._penalty for word in words),
-        )
+        total = sum(word.score for word in words)
+        grammar = sum(word.grammar + self._penalty for word in words)
         names = " ".join(word.variant.word for word in words)
         scores = f"{total / frames:.4f} [Ac={total - grammar:.1f} LM={grammar:.1f}]"
         return f"{names}  ==  [{frames} frames] {scores}"
@@ -88,9 +84,8 @@ class Recogniser:
 
     def _lines(self, word: Word, detailed: bool) -> list[Line]:
         if not detailed:
-            return (
-                [(word.start, word.end, word.variant.output, word.score, ())] if word.variant.output else []
-            )
+            output = word.variant.output
+            return [(word.start, word.end, output, word.score, ())] if output else []
         if self._show_states:
             lines = list(self._state_lines(word))
         else:

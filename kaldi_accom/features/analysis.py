@@ -22,9 +22,8 @@ class Analysis:
         filterbank, plan = design_filterbank(config, period, fft_size), plan_fft(fft_size // 2)
         self.band_centres = filterbank.corners[1:-1]  # in Hz
         pooling, logs = _pooling(filterbank, plan.places, config.use_power), config.base in ("MFCC", "FBANK")
-        cosines = (
-            cepstral_matrix(config).T.astype(np.float32, order="C") if config.base == "MFCC" else _UNWANTED
-        )
+        cosines = cepstral_matrix(config).T if config.base == "MFCC" else _UNWANTED
+        cosines = np.ascontiguousarray(cosines, np.float32)
         self._mel_tables = (self._shaping, plan, *pooling, config.num_chans, logs, cosines)
 
     def run(self, samples: np.ndarray, starts: np.ndarray, statics: np.ndarray) -> None:

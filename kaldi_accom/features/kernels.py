@@ -15,10 +15,8 @@ from kaldi_accom.features.lanes import LANES, Lanes, fma, load, load_across, spl
 from kaldi_accom.models.compiled import kernel
 
 Complex = tuple[Lanes, Lanes]
-_kernel, step = (
-    kernel(fft_plan, lanes, error_model="numpy"),
-    numba.njit(error_model="numpy", forceinline=True),
-)
+_kernel = kernel(fft_plan, lanes, error_model="numpy")
+_inline = numba.njit(error_model="numpy", forceinline=True)
 
 
 class Shaping(NamedTuple):
@@ -81,12 +79,12 @@ def correlate_frames(
         _put(results, 0, out.shape[1], out, first)
 
 
-@step
+@_inline
 def _rows(count: int) -> ndarray:
     return np.zeros((count, LANES), np.float32)
 
 
-@step
+@_inline
 def _shape_frames(
     samples: ndarray, starts: ndarray, shaping: Shaping, wave: ndarray, energy: ndarray
 ) -> None:
@@ -118,7 +116,7 @@ def _shape_frames(
         store(energy, 0, _correlation(wave, length, 0))
 
 
-@step
+@_inline
 def _correlation(wave: ndarray, length: int, lag: int) -> Lanes:
     # In order and without fma: linear prediction magnifies rounding, and this rounds as HTK does.
     total = splat(0)
@@ -127,7 +125,7 @@ def _correlation(wave: ndarray, length: int, lag: int) -> Lanes:
     return total
 
 
-@step
+@_inline
 def _fft(wave: ndarray, filled: int, halve: bool, passes: ndarray, twiddles: ndarray, z: ndarray) -> None:
     """The DFT of `filled` complex numbers padded with zeros, in the plan's scrambled order."""
     size, zero = len(z) // 2, splat(0)
@@ -156,17 +154,17 @@ def _fft(wave: ndarray, filled: int, halve: bool, passes: ndarray, twiddles: nda
                 i += 4 * q
 
 
-@step
+@_inline
 def _at(z: ndarray, i: int) -> Complex:
     return load(z, 2 * i), load(z, 2 * i + 1)
 
 
-@step
+@_inline
 def _times(x: Complex, real: float, imaginary: float) -> Complex:
     return fma(x[1], -imaginary, x[0] * real), fma(x[0], imaginary, x[1] * real)
 
 
-@step
+@_inline
 def _twiddled_butterfly(z: ndarray, i: int, q: int, w: ndarray) -> None:
     b = _times(_at(z, i + q), w[0], w[1])
     c = _times(_at(z, i + 2 * q), w[2], w[3])
@@ -174,7 +172,7 @@ def _twiddled_butterfly(z: ndarray, i: int, q: int, w: ndarray) -> None:
     _butterfly(z, i, q, _at(z, i), b, c, d)
 
 
-@step
+@_inline
 def _butterfly(z: ndarray, i: int, q: int, a: Complex, b: Complex, c: Complex, d: Complex) -> None:
     """z[i + jq] = a + b (−i)^j + c (−1)^j + d i^j, for j = 0 … 3."""
     sr, si, tr, ti = a[0] + c[0], a[1] + c[1], a[0] - c[0], a[1] - c[1]
@@ -190,7 +188,7 @@ def _butterfly(z: ndarray, i: int, q: int, a: Complex, b: Complex, c: Complex, d
     store(z, row + 6 * q + 1, ti + vr)
 
 
-@step
+@_inline
 def _pool(z: ndarray, power: bool, places: ndarray, factors: ndarray, bank: ndarray) -> None:
     """Adds each bin of the real signal's spectrum to the two filters that it lies in.
 
@@ -214,7 +212,7 @@ def _pool(z: ndarray, power: bool, places: ndarray, factors: ndarray, bank: ndar
         store(bank, high + 1, fma(y, factors[k, 5], load(bank, high + 1)))
 
 
-@step
+@_inline
 def _log(x: Lanes) -> Lanes:
     """ln(m 2^e) = e ln 2 + 2 artanh s, with s = (m − 1)/(m + 1). The terms left out come to under 1e-9."""
     m, e = lanes.split_exponent(x)
@@ -224,7 +222,7 @@ def _log(x: Lanes) -> Lanes:
     return fma(e, 0.6931471805599453, s * series)
 
 
-@step
+@_inline
 def _put(rows: ndarray, row: int, count: int, out: ndarray, first: int) -> None:
     """`out[first + lane, :count] = rows[row : row + count, lane]`, for the frames that `out` has."""
     for lane in range(min(LANES, len(out) - first)):

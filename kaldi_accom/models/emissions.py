@@ -113,10 +113,8 @@ class Emissions(NamedTuple):
 
 def emissions_of(states: Sequence[Gmm], compiled: bool = True) -> Emissions:
     weights, means, variances = padded(states)
-    live, centre = (
-        weights > LEAST_WEIGHT,
-        np.mean([state.mean for state in states], axis=0).astype(np.float32),
-    )
+    live = weights > LEAST_WEIGHT
+    centre = np.mean([state.mean for state in states], axis=0).astype(np.float32)
     offsets, precisions = means[live] - centre, 1 / variances[live]
     distances = (offsets**2 * precisions).sum(axis=1)
     if distances.max() > _FLOAT64_SPREAD:

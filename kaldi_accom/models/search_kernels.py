@@ -16,9 +16,7 @@ from kaldi_accom.models.compiled import kernel
 from kaldi_accom.models.graph_kernels import LANES, Arcs, Order, Reach
 from kaldi_accom.models.mixture_kernels import OPTIONS, exp
 
-Band = tuple[
-    int, int, int
-]  # (low, high, base): nodes low to high − 1 have the scores `entering[base + node]`
+Band = tuple[int, int, int]  # low, high, base: nodes low to high − 1 score `entering[base + node]`
 _kernel, _inline = kernel(graph_kernels, mixture_kernels, **OPTIONS), njit(forceinline=True, **OPTIONS)
 _index = np.uint64  # an unsigned index spares numba its check for negative ones
 _NEGLIGIBLE = -36.0  # exp of this is lost when added to 1

@@ -9,14 +9,15 @@ from kaldi_accom.annotate.montreal import Montreal
 from kaldi_accom.annotate.passage import (
     UNKNOWN_PHONES,
     AlignedWord,
-    Label,
     Passage,
     joined,
+    lies_in,
     read_passages,
     with_sound,
     write_passages,
 )
 from kaldi_accom.annotate.text import spoken_words
+from kaldi_accom.formats.tiers import Interval
 from kaldi_accom.pipeline.jobs import Outputs
 
 LONGEST_TURN = 600  # seconds
@@ -50,7 +51,7 @@ def align(
 
 
 def _words(passage: Passage) -> list[str]:
-    return [word.text for word in passage.words] or spoken_words(passage.text)
+    return [word.label for word in passage.words] or spoken_words(passage.text)
 
 
 def _with_times(passage: Passage, found: Sequence[AlignedWord] | None) -> Passage:
@@ -64,26 +65,21 @@ def _with_times(passage: Passage, found: Sequence[AlignedWord] | None) -> Passag
     ]
     if passage.words:
         placed = list(_under_given_words(passage.words, placed))
-    doubts = [
-        each.word._replace(text=f'"{each.word.text}" does not fit the sound')
-        for each in placed
-        if not each.fits
-    ]
-    phones = [phone for each in placed for phone in each.phones]
-    return replace(
-        passage, words=[each.word for each in placed], phones=phones, doubts=[*passage.doubts, *doubts]
-    )
+    misfits = (each.word for each in placed if not each.fits)
+    doubts = [word._replace(label=f'"{word.label}" does not fit the sound') for word in misfits]
+    words, phones = [each.word for each in placed], [phone for each in placed for phone in each.phones]
+    return replace(passage, words=words, phones=phones, doubts=[*passage.doubts, *doubts])
 
 
-def _under_given_words(words: Sequence[Label], found: Sequence[AlignedWord]) -> Iterator[AlignedWord]:
+def _under_given_words(words: Sequence[Interval], found: Sequence[AlignedWord]) -> Iterator[AlignedWord]:
     """The given times stand. Phones keep theirs, and the first and last are drawn to the word's edges."""
     for word in words:
-        inside = [each for each in found if word.start <= (each.word.start + each.word.end) / 2 < word.end]
+        inside = [each for each in found if lies_in(each.word, word)]
         phones = [phone for each in inside for phone in each.phones]
         edges = [word.start, *(phone.start for phone in phones[1:]), word.end]
         near = phones and max(abs(phones[0].start - word.start), abs(phones[-1].end - word.end)) <= AGREEMENT
         if near and all(start < end for start, end in pairwise(edges)):
-            drawn = [Label(*span, phone.text) for span, phone in zip(pairwise(edges), phones, strict=True)]
+            drawn = list(map(Interval, edges, edges[1:], (phone.label for phone in phones)))
             yield AlignedWord(word, drawn, all(each.fits for each in inside))
         else:
-            yield AlignedWord(word, [word._replace(text=UNKNOWN_PHONES)], False)
+            yield AlignedWord(word, [word._replace(label=UNKNOWN_PHONES)], False)

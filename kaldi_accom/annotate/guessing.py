@@ -43,17 +43,13 @@ def _cardinal(number: str) -> list[str]:
         return _digits(number)
     value = int(number)
     for size, name in ((10**6, "million"), (1000, "thousand"), (100, "hundred")):
-        if value >= size:
-            return [
-                *_cardinal(str(value // size)),
-                name,
-                *(_cardinal(str(value % size)) if value % size else []),
-            ]
-    return (
-        [(_UNITS + _TEENS)[value]]
-        if value < 20
-        else [_TENS[value // 10], *[_UNITS[value % 10]] * bool(value % 10)]
-    )
+        count, rest = divmod(value, size)
+        if count:
+            return [*_cardinal(str(count)), name, *(_cardinal(str(rest)) if rest else [])]
+    if value < 20:
+        return [(_UNITS + _TEENS)[value]]
+    tens, units = divmod(value, 10)
+    return [_TENS[tens], _UNITS[units]] if units else [_TENS[tens]]
 
 
 def _spelt(letters: str, lookup: Lookup) -> str:

@@ -17,15 +17,11 @@ def write_marks(path: Path, steps: Mapping[str, list[str]]) -> None:
     path.write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
-def mark_files(labels: Iterable[str]) -> list[Path]:
-    """Those that may speak of these label files, whether or not they exist. For a job's fingerprint."""
-    return sorted({Path(name).with_name(MARKS) for name in set(labels) if name})
-
-
 def machine_steps(labels: Iterable[str]) -> dict[str, list[str]]:
     """What was done by machine, for each of these label files that `annotate` made."""
     names = sorted(set(labels) - {""})
-    marks = {path.parent: _read(path) for path in mark_files(names) if path.is_file()}
+    files = sorted({Path(name).with_name(MARKS) for name in names})
+    marks = {path.parent: _read(path) for path in files if path.is_file()}
     return {name: steps for name in names if (steps := marks.get(Path(name).parent, {}).get(Path(name).name))}
 
 

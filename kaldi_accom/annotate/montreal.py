@@ -7,12 +7,13 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
-from kaldi_accom.annotate.passage import RATE, AlignedWord, Label
+from kaldi_accom.annotate.passage import RATE, AlignedWord, lies_in
 from kaldi_accom.errors import InputError, RunError
 from kaldi_accom.formats.textgrid import read_textgrid
 
@@ -70,27 +71,10 @@ class Montreal:
         # It calls programs that lie beside it, and jobs that shared its root folder would clash there.
         search = os.pathsep.join([str(Path(self.program).parent), os.environ.get("PATH", "")])
         environment = os.environ | {"PATH": search, "MFA_ROOT_DIR": str(scratch / "root"), "PYTHONPATH": ""}
+        run = partial(subprocess.run, env=environment, capture_output=True, text=True, errors="replace")
         # Version 4 keeps the command that takes a dictionary and a model under another name.
-        asked = subprocess.run(
-            [self.program, "align_legacy", "--help"], env=environment, capture_output=True, check=False
-        )
-        command = [
-            self.program,
-            "align" if asked.returncode else "align_legacy",
-            corpus,
-            self.dictionary,
-            self.acoustic,
-            aligned,
-            *_OPTIONS,
-        ]
-        done = subprocess.run(
-            list(map(str, command)),
-            env=environment,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            check=False,
-        )
+        command = "align" if run([self.program, "align_legacy", "--help"]).returncode else "align_legacy"
+        done = run([self.program, command, corpus, self.dictionary, self.acoustic, aligned, *_OPTIONS])
         log.info("%s%s", done.stdout, done.stderr)
         if done.returncode:
             raise RunError("The Montreal Forced Aligner failed. The log has what it said.")
@@ -123,18 +107,6 @@ def _model(kind: str, name: str) -> Path:
 
 
 def _read(path: Path) -> list[AlignedWord]:
-    tiers = {
-        tier.name: [
-            Label(*each)
-            for each in zip(tier.start.tolist(), tier.end.tolist(), tier.labels, strict=True)
-            if each[2]
-        ]
-        for tier in read_textgrid(path)
-    }
-    return [
-        AlignedWord(
-            word,
-            [phone for phone in tiers["phones"] if word.start <= (phone.start + phone.end) / 2 < word.end],
-        )
-        for word in tiers["words"]
-    ]
+    tiers = {tier.name: [each for each in tier.intervals() if each.label] for tier in read_textgrid(path)}
+    phones = tiers["phones"]
+    return [AlignedWord(word, [each for each in phones if lies_in(each, word)]) for word in tiers["words"]]

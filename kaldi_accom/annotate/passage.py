@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +11,7 @@ import soxr
 
 from kaldi_accom.formats.audio import audio_info, read_excerpts
 from kaldi_accom.formats.tables import read_arrow, write_table
+from kaldi_accom.formats.tiers import Interval
 
 RATE = 16000
 JOINT = 0.1  # seconds of silence between two spans
@@ -19,34 +19,28 @@ LONGEST = 29.5  # seconds: Whisper hears 30
 UNKNOWN_PHONES = "spn"  # as the Montreal Forced Aligner marks them
 
 
-class Label(NamedTuple):
-    start: float
-    end: float
-    text: str
-
-
 @dataclass(frozen=True)
 class AlignedWord:
     """Times are seconds in the sound that was aligned."""
 
-    word: Label
-    phones: Sequence[Label]
+    word: Interval
+    phones: Sequence[Interval]
     fits: bool = True
 
 
 @dataclass(frozen=True)
 class Passage:
-    """Times are seconds in the recording. A doubt's text is its reason."""
+    """Times are seconds in the recording. A doubt's label is its reason."""
 
     track: str
     audio: str
     channel: int
     spans: Sequence[tuple[float, float]]
     text: str = ""
-    words: Sequence[Label] = ()
-    phones: Sequence[Label] = ()
-    doubts: Sequence[Label] = ()
-    transcribed: bool = False  # by Whisper
+    words: Sequence[Interval] = ()
+    phones: Sequence[Interval] = ()
+    doubts: Sequence[Interval] = ()
+    lacks: str = ""  # when it was gathered: its "text", the "times" of its words, or only their "phones"
 
     @property
     def edges(self) -> np.ndarray:
@@ -60,26 +54,30 @@ class Passage:
         first, last = self.spans[at := int(overlap.argmax())]
         return first - edges[at], first, last
 
-    def in_recording(self, word: Label, parts: Iterable[Label] | None = None) -> list[Label]:
+    def in_recording(self, word: Interval, parts: Iterable[Interval] | None = None) -> list[Interval]:
         """A word of the passage's sound, or its `parts`, but for any that lie outside the word's span."""
         shift, first, last = self.placed(word.start, word.end)
         moved = (
-            Label(round(max(start + shift, first), 4), round(min(end + shift, last), 4), text)
+            Interval(round(max(start + shift, first), 4), round(min(end + shift, last), 4), text)
             for start, end, text in ([word] if parts is None else parts)
         )
         return [label for label in moved if label.end > label.start]
 
     def doubted(self, reason: str) -> "Passage":
-        return replace(self, doubts=[*self.doubts, *(Label(*span, reason) for span in self.spans)])
+        return replace(self, doubts=[*self.doubts, *(Interval(*span, reason) for span in self.spans)])
 
 
-_LABELS = pa.list_(pa.struct({"start": pa.float64(), "end": pa.float64(), "text": pa.string()}))
+_LABELS = pa.list_(pa.struct({"start": pa.float64(), "end": pa.float64(), "label": pa.string()}))
 _LABELLED = ("words", "phones", "doubts")
 SCHEMA = pa.schema(
     {"track": pa.string(), "audio": pa.string(), "channel": pa.int32()}
-    | {"spans": pa.list_(pa.list_(pa.float64())), "text": pa.string(), "transcribed": pa.bool_()}
+    | {"spans": pa.list_(pa.list_(pa.float64())), "text": pa.string(), "lacks": pa.string()}
     | dict.fromkeys(_LABELLED, _LABELS)
 )
+
+
+def lies_in(part: Interval, whole: Interval) -> bool:
+    return whole.start <= (part.start + part.end) / 2 < whole.end
 
 
 def write_passages(passages: Iterable[Passage], path: Path) -> None:
@@ -90,7 +88,7 @@ def read_passages(path: Path, part: Sequence[int] | None = None) -> list[Passage
     """`part` is the first row and the one after the last."""
     table = read_arrow(path)
     return [
-        Passage(**row | {name: [Label(**label) for label in row[name]] for name in _LABELLED})
+        Passage(**row | {name: [Interval(**label) for label in row[name]] for name in _LABELLED})
         for row in (table if part is None else table[part[0] : part[1]]).to_pylist()
     ]
 

@@ -1,7 +1,7 @@
 """The jobs of `kaldi-accom annotate`. A step that no recording needs has none, and loads no model."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,9 +11,10 @@ import numpy as np
 
 from kaldi_accom.annotate.hub import whisper_weights
 from kaldi_accom.annotate.language import ENGLISH
-from kaldi_accom.annotate.marks import MARKS, mark_files
+from kaldi_accom.annotate.marks import MARKS, machine_steps
 from kaldi_accom.annotate.montreal import Montreal, usual_aligner
 from kaldi_accom.annotate.writing import Annotated
+from kaldi_accom.corpus.draft import to_stderr
 from kaldi_accom.corpus.experiment import Experiment
 from kaldi_accom.corpus.row import group_by
 from kaldi_accom.corpus.sheet import SHEET_NAMES
@@ -36,20 +37,21 @@ class _Part:
     name: str
     batch: str
     rows: tuple[int, int]
-    untranscribed: frozenset[str]  # the tracks that have a passage with no text
-    untimed: frozenset[str]  # and with no times for its words
-    tracks: frozenset[str]
+    passages: Sequence[dict[str, str]]  # each one's `track`, `audio` and `lacks`
+
+    @property
+    def untranscribed(self) -> bool:
+        return any(passage["lacks"] == "text" for passage in self.passages)
 
 
 @dataclass
-class Annotation:
+class AnnotationPlan:
     """`language` is "" to have it told. What is cached can be asked for once the steps before it are done."""
 
     exp: Experiment
     model: str
     language: str
     aligner: Montreal | None
-    say: Callable[[str], None]
 
     def stages(self) -> list[Stage]:
         reading = prepare_stage(self.exp, manifests=False).steps
@@ -57,22 +59,22 @@ class Annotation:
             Stage("prepare", [*reading, self._gathering]),
             Stage("transcribe", [self._language_of_text, self._language_of_sound, self._transcription]),
             Stage("align", [self._alignment]),
-            Stage("write", [self._writing]),
+            Stage("write", [self._writing, self._marking]),
         ]
 
     def _gathering(self) -> Iterator[Job]:
         for batch, tracks in self._batches.items():
             audio = sorted({Path(track.audio) for track in tracks})
             arguments = {"tracks": tracks, "segments": self.exp.segments_file(batch), "audio": audio}
-            outputs = {kind: self._file(kind, batch) for kind in ("open", "settled")}
+            outputs = {kind: self.exp.work_file(kind, batch) for kind in ("open", "settled")}
             yield Job(f"passages-{batch}", f"{_PACKAGE}.gathering:gather", arguments, outputs)
 
     def _language_of_text(self) -> Iterator[Job]:
-        if self._parts and not (self.language or self.aligner or self._work_on["untranscribed"]):
+        if self._parts and not (self.language or self.aligner or self._untranscribed):
             yield self._language_job("text")
 
     def _language_of_sound(self) -> Iterator[Job]:
-        needed = self._work_on["untranscribed"] or (self._parts and not self.aligner)
+        needed = self._untranscribed or (self._parts and not self.aligner)
         if needed and not (self.language or self._told("text")):
             yield self._language_job("sound", weights=self._weights)
 
@@ -83,7 +85,7 @@ class Annotation:
 
     def _alignment(self) -> Iterator[Job]:
         for part in self._parts if self._aligns else ():
-            transcribed = {"passages": self._file("transcribed", part.name), "part": None}
+            transcribed = {"passages": self.exp.work_file("transcribed", part.name), "part": None}
             source = transcribed if self._needs_whisper(part) else self._opened(part)
             yield self._part_job(part, "alignment:align", "aligned", source | {"montreal": self._montreal})
 
@@ -97,16 +99,19 @@ class Annotation:
         yield Job("doubts", f"{writing}:write_doubts", everything, {"doubts": root / DOUBTS}, editable=True)
         stored = {"rows": self.exp.work_file("prepare", "rows"), "covariates": self.exp.covariates_file}
         arguments = everything | stored | {"sheet": self.exp.sheet, "out": str(root)}
-        yield Job(
-            "sheet", f"{writing}:write_study", arguments, {"sheet": root / SHEET_NAMES[0]}, editable=True
-        )
-        sources = {each.name: sorted({track.labels for track in each.tracks}) for each in self._recordings}
-        record = {
-            "steps": {each.name: list(self._machine_steps(each.tracks)) for each in self._recordings},
-            "sources": sources,
-            "marks": mark_files(name for names in sources.values() for name in names),
-        }
-        yield Job("marks", f"{writing}:write_record", record, {"marks": root / MARKS})
+        outputs = {"sheet": root / SHEET_NAMES[0]}
+        yield Job("sheet", f"{writing}:write_study", arguments, outputs, editable=True)
+
+    def _marking(self) -> Iterator[Job]:
+        """Labels that were machine-made before remain so."""
+        earlier = machine_steps(track.labels for each in self._recordings for track in each.tracks)
+        steps = {}
+        for each in self._recordings:
+            sources = sorted({track.labels for track in each.tracks})
+            inherited = [step for source in sources for step in earlier.get(source, [])]
+            steps[each.name] = list(dict.fromkeys([*inherited, *self._machine_steps(each.tracks)]))
+        outputs = {"marks": self.exp.root / MARKS}
+        yield Job("marks", f"{_PACKAGE}.writing:write_record", {"steps": steps}, outputs)
 
     @cached_property
     def _batches(self) -> dict[str, list[Track]]:
@@ -118,14 +123,10 @@ class Annotation:
     def _parts(self) -> list[_Part]:
         parts = []
         for batch in self._batches:
-            rows = read_arrow(self._file("open", batch), ["track", "text", "words"])
-            tracks, texts = (np.array(rows[name].to_pylist(), object) for name in ("track", "text"))
-            untimed = np.array([not len(words) for words in rows["words"]], bool)
+            rows = read_arrow(self.exp.work_file("open", batch), ["track", "audio", "lacks"]).to_pylist()
             edges = np.linspace(0, len(rows), -(-len(rows) // PART) + 1).astype(int).tolist()
-            for number, span in enumerate(pairwise(edges), 1):
-                own = slice(*span)
-                bare, timeless = (frozenset(tracks[own][mask[own]]) for mask in (texts == "", untimed))
-                parts.append(_Part(f"{batch}-{number}", batch, span, bare, timeless, frozenset(tracks[own])))
+            for number, (first, stop) in enumerate(pairwise(edges), 1):
+                parts.append(_Part(f"{batch}-{number}", batch, (first, stop), rows[first:stop]))
         return parts
 
     @cached_property
@@ -138,7 +139,8 @@ class Annotation:
             stem, batch = Path(own[0].audio).stem, own[0].batch
             finished = dict.fromkeys(self._finished(part) for part in parts.get(batch, []))
             name = stem if stems[stem.casefold()] == 1 else recording
-            recordings.append(Annotated(f"{name}.TextGrid", own, [self._file("settled", batch), *finished]))
+            files = [self.exp.work_file("settled", batch), *finished]
+            recordings.append(Annotated(f"{name}.TextGrid", own, files))
         return recordings
 
     @cached_property
@@ -149,7 +151,7 @@ class Annotation:
     def _language(self) -> str:
         language = self.language or self._told("text") or self._told("sound")
         if not self.language:
-            self.say(f'The language seems to be "{language}". If it is not, give --language.')
+            to_stderr(f'The language seems to be "{language}". If it is not, give --language.')
         return language
 
     @cached_property
@@ -159,7 +161,7 @@ class Annotation:
         try:
             return usual_aligner(self._language)
         except InputError as lacking:
-            self.say(f"The TextGrids will have words and no phones. {lacking}")
+            to_stderr(f"The TextGrids will have words and no phones. {lacking}")
             return None
 
     @cached_property
@@ -167,66 +169,57 @@ class Annotation:
         return bool(self._parts) and (self._montreal is not None or self._language == ENGLISH)
 
     @cached_property
-    def _work_on(self) -> dict[str, set[str]]:
-        kinds = ("untranscribed", "untimed", "tracks")
-        return {kind: {track for part in self._parts for track in getattr(part, kind)} for kind in kinds}
+    def _untranscribed(self) -> bool:
+        return any(part.untranscribed for part in self._parts)
 
     @cached_property
-    def _untimed_batches(self) -> set[str]:
-        return {part.batch for part in self._parts if part.untimed}
+    def _lacks(self) -> dict[str, set[str]]:
+        """What each track's passages lack."""
+        lacks = defaultdict(set)
+        for passage in (passage for part in self._parts for passage in part.passages):
+            lacks[passage["track"]].add(passage["lacks"])
+        return lacks
+
+    def _untimed(self, tracks: Sequence[Track]) -> bool:
+        return any(self._lacks[track.id] - {"phones"} for track in tracks)
 
     def _needs_whisper(self, part: _Part) -> bool:
-        return bool(part.untranscribed) if self._aligns else part.batch in self._untimed_batches
+        return part.untranscribed if self._aligns else self._untimed(self._batches[part.batch])
 
     def _finished(self, part: _Part) -> Path:
-        if self._aligns:
-            return self._file("aligned", part.name)
-        return (
-            self._file("transcribed", part.name)
-            if self._needs_whisper(part)
-            else self._file("open", part.batch)
-        )
+        if self._aligns or self._needs_whisper(part):
+            return self.exp.work_file("aligned" if self._aligns else "transcribed", part.name)
+        return self.exp.work_file("open", part.batch)
 
     def _machine_steps(self, tracks: Sequence[Track]) -> Iterator[str]:
-        untranscribed, untimed, opened = (
-            any(track.id in ids for track in tracks) for ids in self._work_on.values()
-        )
+        lacks, untimed = {lack for track in tracks for lack in self._lacks[track.id]}, self._untimed(tracks)
         bare = [(track.channel, track.start) for track in tracks if not track.labels]
         if len(set(bare)) < len(bare):
             yield "speakers on one track were told apart by voice"
         whisper = f"Whisper ({Path(self.model).name if Path(self.model).is_absolute() else self.model})"
-        if untranscribed:
+        if "text" in lacks:
             yield f"words were transcribed by {whisper}"
-        if opened and self._aligns:
-            aligner = (
-                f"the Montreal Forced Aligner ({self._montreal.acoustic.stem})"
-                if self._montreal
-                else "PocketSphinx"
-            )
+        if lacks and self._aligns:
+            model = self._montreal.acoustic.stem if self._montreal else None
+            aligner = f"the Montreal Forced Aligner ({model})" if model else "PocketSphinx"
             yield f"{'words and phones' if untimed else 'phones'} were aligned by {aligner}"
         elif untimed:
             yield f"words were timed by {whisper}"
 
     def _language_job(self, clue: str, **more: Path) -> Job:
         batches = list(dict.fromkeys(part.batch for part in self._parts))
-        sampled = [self._file("open", batch) for batch in batches[:LANGUAGE_SAMPLES]]
-        function, outputs = (
-            f"{_PACKAGE}.language:language_of_{clue}",
-            {"language": self._file("language", clue)},
-        )
-        return Job(f"language-of-{clue}", function, {"passages": sampled, **more}, outputs)
+        sampled = [self.exp.work_file("open", batch) for batch in batches[:LANGUAGE_SAMPLES]]
+        arguments, outputs = {"passages": sampled, **more}, {"language": self.exp.work_file("language", clue)}
+        return Job(f"language-of-{clue}", f"{_PACKAGE}.language:language_of_{clue}", arguments, outputs)
 
     def _told(self, clue: str) -> str:
-        unplanned = clue == "text" and self._work_on["untranscribed"]
-        return "" if unplanned else read_rows(self._file("language", clue))[0]["language"]
+        unplanned = clue == "text" and self._untranscribed
+        return "" if unplanned else read_rows(self.exp.work_file("language", clue))[0]["language"]
 
     def _opened(self, part: _Part) -> dict[str, object]:
-        return {"passages": self._file("open", part.batch), "part": part.rows}
+        return {"passages": self.exp.work_file("open", part.batch), "part": part.rows}
 
     def _part_job(self, part: _Part, function: str, kind: str, arguments: dict[str, object]) -> Job:
-        audio = sorted({Path(track.audio) for track in self._batches[part.batch] if track.id in part.tracks})
-        outputs, cost = {"passages": self._file(kind, part.name)}, part.rows[1] - part.rows[0]
+        audio = sorted({Path(passage["audio"]) for passage in part.passages})
+        outputs, cost = {"passages": self.exp.work_file(kind, part.name)}, len(part.passages)
         return Job(part.name, f"{_PACKAGE}.{function}", arguments | {"audio": audio}, outputs, cost)
-
-    def _file(self, kind: str, name: str) -> Path:
-        return self.exp.work_file(kind, name)

@@ -1,7 +1,6 @@
 """`kaldi-accom annotate`, as a function."""
 
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from kaldi_accom import extras
 from kaldi_accom.annotate import DEFAULT_MODEL
 from kaldi_accom.annotate.montreal import chosen_aligner
-from kaldi_accom.annotate.plan import Annotation
+from kaldi_accom.annotate.plan import AnnotationPlan
 from kaldi_accom.corpus.draft import sheet_for
 from kaldi_accom.corpus.experiment import Experiment
 from kaldi_accom.corpus.sheet import REQUIRED, SHEET_NAMES
@@ -51,11 +50,7 @@ def annotate(
     if set(REQUIRED[study]).isdisjoint(open_sheet(sheet).columns):
         study = REFERENCE  # only speakers and their recordings
     exp = Experiment(study, sheet, root, values)
-    plan = Annotation(exp, os.fspath(model), (language or "").lower(), montreal, _say)
+    plan = AnnotationPlan(exp, os.fspath(model), (language or "").lower(), montreal)
     where = Path(cluster) if cluster else None
     run_stages(plan.stages(), root, nj=nj, scheduler=scheduler, cluster=where, visible=[sheet])
     return root / SHEET_NAMES[0]
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)

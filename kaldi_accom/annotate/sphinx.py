@@ -1,13 +1,15 @@
 """Word and phone times for English, from PocketSphinx and the model and dictionary that come with it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 from pocketsphinx import AlignmentEntry, Decoder
 
 from kaldi_accom.annotate.guessing import guesses
-from kaldi_accom.annotate.passage import RATE, UNKNOWN_PHONES, AlignedWord, Label
+from kaldi_accom.annotate.passage import RATE, UNKNOWN_PHONES, AlignedWord
 from kaldi_accom.annotate.text import spoken_words
+from kaldi_accom.formats.tiers import Interval
 
 FRAMES = 100  # in a second
 LONGEST = 40  # seconds aligned to phones at once, since the memory for that grows as their square
@@ -18,19 +20,20 @@ _THOROUGH = {"ds": 3, "beam": 1e-250, "pbeam": 1e-250, "wbeam": 1e-200}
 
 class Sphinx:
     def __init__(self) -> None:
-        self._searches = [_Search(_QUICK)]
+        self._quick = _Search(_QUICK)
+
+    @cached_property
+    def _thorough(self) -> "_Search":
+        return _Search(_THOROUGH)
 
     def knows(self, word: str) -> bool:
-        return bool(self._searches[0].decoder.lookup_word(word))
+        return bool(self._quick.decoder.lookup_word(word))
 
     def align(self, sound: np.ndarray, words: Sequence[str]) -> list[AlignedWord] | None:
         """One for each of `words`, or None if they cannot be fitted to the sound."""
         # The model never met digital silence, so the last bit is made to flicker.
         samples = (sound * 32000 + np.random.default_rng(0).integers(-2, 3, len(sound))).astype(np.int16)
-        if found := self._searches[0].align(samples, words):
-            return found
-        self._searches[1:] = self._searches[1:] or [_Search(_THOROUGH)]
-        return self._searches[1].align(samples, words)
+        return self._quick.align(samples, words) or self._thorough.align(samples, words)
 
 
 class _Search:
@@ -43,9 +46,8 @@ class _Search:
         names = [self._name(word) for word in words]
         self.decoder.set_align_text(" ".join(names))
         self._decode(samples)
-        spans = [
-            (each.start_frame, each.end_frame) for each in self.decoder.seg() or () if _is_word(each.word)
-        ]
+        segments = self.decoder.seg() or ()
+        spans = [(each.start_frame, each.end_frame) for each in segments if _is_word(each.word)]
         if len(spans) != len(words):
             return None
         if len(samples) > LONGEST * RATE and len(words) > 1:
@@ -69,9 +71,9 @@ class _Search:
         return early and late and early + late
 
     def _aligned(self, words: Sequence[str], names: Sequence[str], origin: int) -> Iterator[AlignedWord]:
-        def label(entry: AlignmentEntry, text: str) -> Label:
+        def label(entry: AlignmentEntry, text: str) -> Interval:
             start = origin + entry.start
-            return Label(start / FRAMES, (start + entry.duration) / FRAMES, text)
+            return Interval(start / FRAMES, (start + entry.duration) / FRAMES, text)
 
         # An entry can be read only until the next is asked for.
         found = [
@@ -82,11 +84,10 @@ class _Search:
         usual = np.median([score / frames for *_, score, frames in found] or [0])
         for word, name, (times, phones, score, frames) in zip(words, names, found, strict=False):
             if name in self._guessed:
-                yield AlignedWord(times._replace(text=word), [times._replace(text=UNKNOWN_PHONES)])
+                yield AlignedWord(times._replace(label=word), [times._replace(label=UNKNOWN_PHONES)])
             else:
-                yield AlignedWord(
-                    times._replace(text=word), phones, score - usual * frames > POOR_FIT * frames**0.5
-                )
+                fits = score - usual * frames > POOR_FIT * frames**0.5
+                yield AlignedWord(times._replace(label=word), phones, fits)
 
     def _decode(self, samples: np.ndarray) -> None:
         self.decoder.start_utt()
@@ -100,11 +101,12 @@ class _Search:
             known = [lookup(part) for part in parts]
             name = parts[0] if len(parts) == 1 and known[0] else f"word#{len(self._names)}"
             if not lookup(name):
-                whole = parts and all(known)
-                self._guessed |= set() if whole else {name}
-                for number, phones in enumerate(
-                    [" ".join(known)] if whole else guesses(word.lower(), lookup), 1
-                ):
+                if parts and all(known):
+                    pronunciations = [" ".join(known)]
+                else:
+                    pronunciations = guesses(word.lower(), lookup)
+                    self._guessed.add(name)
+                for number, phones in enumerate(pronunciations, 1):
                     self.decoder.add_word(f"{name}({number})" if number > 1 else name, phones, False)
             self._names[word] = name
         return self._names[word]

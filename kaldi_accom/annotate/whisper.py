@@ -15,17 +15,10 @@ from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens
 from faster_whisper.vad import get_vad_model
 
-from kaldi_accom.annotate.passage import (
-    RATE,
-    Label,
-    Passage,
-    joined,
-    read_passages,
-    with_sound,
-    write_passages,
-)
+from kaldi_accom.annotate.passage import RATE, Passage, joined, read_passages, with_sound, write_passages
 from kaldi_accom.annotate.text import bare_word, spoken_words
 from kaldi_accom.errors import InputError
+from kaldi_accom.formats.tiers import Interval
 from kaldi_accom.pipeline.jobs import Outputs
 
 REPETITIVE, UNSURE, NO_SPEECH = 2.4, -1.0, 0.6  # Whisper's own limits
@@ -73,9 +66,8 @@ class Whisper:
                 f'This Whisper model does not know the language "{language}". Give --language one of '
                 f"{', '.join(sorted(self._model.supported_languages))}."
             )
-        self._tokenizer = Tokenizer(
-            self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language
-        )
+        multilingual = self._model.model.is_multilingual
+        self._tokenizer = Tokenizer(self._model.hf_tokenizer, multilingual, "transcribe", language)
         self._suppressed = get_suppressed_tokens(self._tokenizer, [-1])
 
     def hear(self, passage: Passage, sounds: Sequence[np.ndarray]) -> Iterator[Passage]:
@@ -83,13 +75,11 @@ class Whisper:
         voiced = _has_voice(passage, sounds)
         noises = [span for span, voice in zip(passage.spans, voiced, strict=True) if not voice]
         reason = "left out: a sound that seems not to be speech"
-        yield replace(
-            passage, spans=[], doubts=[Label(*s, reason) for s in noises if s[1] - s[0] > WORTH_LISTING]
-        )
+        doubts = [Interval(start, end, reason) for start, end in noises if end - start > WORTH_LISTING]
+        yield replace(passage, spans=[], doubts=doubts)
         if kept := np.flatnonzero(voiced).tolist():
-            yield from self._decode(
-                replace(passage, spans=[passage.spans[at] for at in kept]), [sounds[at] for at in kept]
-            )
+            spoken = replace(passage, spans=[passage.spans[at] for at in kept])
+            yield from self._decode(spoken, [sounds[at] for at in kept])
 
     def time(self, passage: Passage, sounds: Sequence[np.ndarray]) -> Iterator[Passage]:
         sound = joined(sounds)
@@ -124,28 +114,21 @@ class Whisper:
         elif not spoken_words(text) or (unsure and result.no_speech_prob > NO_SPEECH):
             yield replace(passage.doubted("left out: no words were made out"), spans=[])
         else:
-            passage = replace(
-                passage.doubted("the words are uncertain") if unsure else passage, text=text, transcribed=True
-            )
+            passage = replace(passage.doubted("the words are uncertain") if unsure else passage, text=text)
             yield self._with_times(passage, encoded, tokens) if self._timed else passage
 
     def _with_times(self, passage: Passage, encoded: StorageView, tokens: list[int]) -> Passage:
         frames = min(3000, round(passage.edges[-1] * self._model.frames_per_second))
         found = self._model.find_alignment(self._tokenizer, [tokens], encoded, frames)[0] if tokens else []
-        words = [Label(float(each["start"]), float(each["end"]), bare_word(each["word"])) for each in found]
-        placed = [(word, passage.in_recording(word)) for word in words if word.text]
-        lost = [
-            Label(
-                *passage.placed(word.start, word.end)[1:], f'left out "{word.text}": no time was found for it'
-            )
-            for word, labels in placed
-            if not labels
-        ]
-        return replace(
-            passage,
-            words=[label for _, labels in placed for label in labels],
-            doubts=[*passage.doubts, *lost],
-        )
+        words, doubts = [], list(passage.doubts)
+        for each in found:
+            word = Interval(float(each["start"]), float(each["end"]), bare_word(each["word"]))
+            if word.label and (placed := passage.in_recording(word)):
+                words += placed
+            elif word.label:
+                _, first, last = passage.placed(word.start, word.end)
+                doubts.append(Interval(first, last, f'left out "{word.label}": no time was found for it'))
+        return replace(passage, words=words, doubts=doubts)
 
 
 @lru_cache(maxsize=1)
@@ -164,6 +147,4 @@ def _has_voice(passage: Passage, sounds: Sequence[np.ndarray]) -> list[bool]:
     chances = get_vad_model()(np.pad(sound, (0, VOICE_HOP - len(sound) % VOICE_HOP))).ravel()
     edges = (passage.edges * RATE / VOICE_HOP).astype(int)
     # The detector takes a few steps to let go of the span before.
-    return [
-        bool(chances[first + 3 : stop + 1].max(initial=0) > VOICE_CHANCE) for first, stop in pairwise(edges)
-    ]
+    return [bool((chances[first + 3 : stop + 1] > VOICE_CHANCE).any()) for first, stop in pairwise(edges)]

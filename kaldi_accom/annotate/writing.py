@@ -1,24 +1,21 @@
 """What people get: the TextGrids, the sheet that names them, and the list of doubts."""
 
-import csv
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from kaldi_accom.annotate.marks import machine_steps, write_marks
-from kaldi_accom.annotate.passage import Label, Passage, read_passages
+from kaldi_accom.annotate.marks import write_marks
+from kaldi_accom.annotate.passage import Passage, read_passages
 from kaldi_accom.corpus.row import group_by, read_sheet_rows
-from kaldi_accom.corpus.sheet import sheet_text
+from kaldi_accom.corpus.sheet import PATHS, csv_text, sheet_text
 from kaldi_accom.corpus.sheet_reader import open_sheet
 from kaldi_accom.corpus.tier_names import NO_PHONES
 from kaldi_accom.corpus.tracks import Track
 from kaldi_accom.formats.audio import audio_info
-from kaldi_accom.formats.tables import inert, read_rows
+from kaldi_accom.formats.tables import read_rows
 from kaldi_accom.formats.textgrid import write_textgrid
-from kaldi_accom.formats.tiers import Tier
+from kaldi_accom.formats.tiers import Interval, Tier
 from kaldi_accom.pipeline.jobs import Outputs
 
 DOUBTS_TIER = "to check"
@@ -36,43 +33,30 @@ class Annotated:
 
 def write_textgrids(outputs: Outputs, recordings: Sequence[Annotated]) -> None:
     for recording, speakers in _by_speaker(recordings):
-        tiers = []
+        tiers, doubts = [], []
         for speaker, passages in speakers.items():
-            tiers.append(_tier(f"{speaker} - words", [word for each in passages for word in each.words]))
+            tiers.append(Tier.of(f"{speaker} - words", [word for each in passages for word in each.words]))
             if phones := [phone for each in passages for phone in each.phones]:
-                tiers.append(_tier(f"{speaker} - phones", phones))
-        if doubts := [
-            d._replace(text=f"{speaker}: {d.text}")
-            for speaker in speakers
-            for d in _doubts(speakers[speaker])
-        ]:
-            tiers.append(_tier(DOUBTS_TIER, _merged(doubts)))
+                tiers.append(Tier.of(f"{speaker} - phones", phones))
+            doubts += [
+                Interval(start, end, f"{speaker}: {reason}") for start, end, reason in _doubts(passages)
+            ]
+        if doubts:
+            tiers.append(Tier.of(DOUBTS_TIER, _merged(doubts)))
         write_textgrid(outputs[recording.name], tiers, audio_info(recording.tracks[0].audio).seconds)
 
 
 def write_doubts(outputs: Outputs, recordings: Sequence[Annotated]) -> None:
-    with outputs["doubts"].open("w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file, lineterminator="\n")
-        table.writerow(["labels", "speaker", "start", "end", "reason"])
-        for recording, speakers in _by_speaker(recordings):
-            found = sorted((doubt, speaker) for speaker, own in speakers.items() for doubt in _doubts(own))
-            table.writerows(
-                [inert(recording.name), inert(speaker), f"{start:.2f}", f"{end:.2f}", inert(reason)]
-                for (start, end, reason), speaker in found
-            )
+    lines = [["labels", "speaker", "start", "end", "reason"]]
+    for recording, speakers in _by_speaker(recordings):
+        found = sorted((doubt, speaker) for speaker, own in speakers.items() for doubt in _doubts(own))
+        for (start, end, reason), speaker in found:
+            lines.append([recording.name, speaker, f"{start:.2f}", f"{end:.2f}", reason])
+    outputs["doubts"].write_bytes(csv_text(lines).encode())
 
 
-def write_record(
-    outputs: Outputs, steps: Mapping[str, list[str]], sources: Mapping[str, list[str]], marks: Sequence[Path]
-) -> None:
-    """Labels that were machine-made in their `sources` remain so. `marks` are there to be fingerprinted."""
-    earlier = machine_steps(name for names in sources.values() for name in names)
-    inherited = {
-        name: [step for source in sources[name] for step in earlier.get(source, [])] for name in steps
-    }
-    write_marks(
-        outputs["marks"], {name: list(dict.fromkeys(inherited[name] + steps[name])) for name in steps}
-    )
+def write_record(outputs: Outputs, steps: Mapping[str, list[str]]) -> None:
+    write_marks(outputs["marks"], steps)
 
 
 def write_study(
@@ -88,10 +72,7 @@ def write_study(
         for recording, speakers in _by_speaker(recordings)
         for speaker, passages in speakers.items()
     }
-    numbered, own = (
-        dict(read_sheet_rows(rows)),
-        group_by(read_rows(covariates), lambda cell: cell["track"]),
-    )
+    numbered, own = dict(read_sheet_rows(rows)), group_by(read_rows(covariates), lambda cell: cell["track"])
     table, written = open_sheet(sheet), []
     for number, cells in table.records(sheet, []):
         row = numbered[number]
@@ -99,11 +80,7 @@ def write_study(
         # As they were understood, since the sheet may have had decimal commas.
         cells |= {cell["name"]: cell["value"] for cell in own.get(row.id, [])}
         cells |= {name: getattr(row, name) for name in ("start", "end", "features") if cells.get(name)}
-        cells |= {
-            name: _from(out, getattr(row, name))
-            for name in ("audio", "labels", "phone_labels")
-            if name in cells
-        }
+        cells |= {name: _from(out, getattr(row, name)) for name in PATHS if name in cells}
         if row.audio:
             cells |= labelled[row.audio, row.speaker] | dict.fromkeys({"phone_labels"} & set(cells), "")
         written.append(cells)
@@ -120,49 +97,35 @@ def _by_speaker(recordings: Sequence[Annotated]) -> Iterator[tuple[Annotated, di
     for files, same in group_by(recordings, lambda recording: tuple(recording.passages)).items():
         by_track = group_by((each for path in files for each in read_passages(path)), lambda each: each.track)
         for recording in same:
-            speakers = group_by(recording.tracks, lambda track: track.speaker)
-            yield (
-                recording,
-                {
-                    name: [each for track in tracks for each in by_track.get(track.id, [])]
-                    for name, tracks in speakers.items()
-                },
-            )
+            speakers: dict[str, list[Passage]] = {}
+            for track in recording.tracks:
+                speakers.setdefault(track.speaker, []).extend(by_track.get(track.id, []))
+            yield recording, speakers
 
 
-def _doubts(passages: Sequence[Passage]) -> list[Label]:
+def _doubts(passages: Sequence[Passage]) -> list[Interval]:
     """A speaker's, with neighbours of one reason joined."""
     doubts = [doubt for passage in passages for doubt in (*passage.doubts, *_wordless(passage))]
-    return [
-        merged._replace(text=reason)
-        for reason, same in group_by(doubts, lambda doubt: doubt.text).items()
-        for merged in _merged(same)
-    ]
+    return [each for same in group_by(doubts, lambda doubt: doubt.label).values() for each in _merged(same)]
 
 
-def _wordless(passage: Passage) -> Iterator[Label]:
+def _wordless(passage: Passage) -> Iterator[Interval]:
     """Whisper passes over fillers, repeats and now and then a whole phrase."""
-    for start, end in passage.spans if passage.words and passage.transcribed else ():
+    for start, end in passage.spans if passage.words and passage.lacks == "text" else ():
         inside = [word for word in passage.words if start <= word.start < end]
-        for first, last in zip(
-            [start, *(w.end for w in inside)], [*(w.start for w in inside), end], strict=True
-        ):
+        ends, starts = [word.end for word in inside], [word.start for word in inside]
+        for first, last in zip([start, *ends], [*starts, end], strict=True):
             if last - first > WORDLESS:
-                yield Label(first, last, "a sound with no words")
+                yield Interval(first, last, "a sound with no words")
 
 
-def _merged(labels: Sequence[Label]) -> list[Label]:
+def _merged(labels: Sequence[Interval]) -> list[Interval]:
     """One tier cannot hold intervals that overlap, or that have no length."""
-    merged: list[Label] = []
+    merged: list[Interval] = []
     for start, end, text in sorted(labels):
         end = max(end, start + 0.01)
         if merged and start <= merged[-1].end:
             start, reached, texts = merged.pop()
             end, text = max(end, reached), texts if text in texts else f"{texts}; {text}"
-        merged.append(Label(start, end, text))
+        merged.append(Interval(start, end, text))
     return merged
-
-
-def _tier(name: str, labels: Sequence[Label]) -> Tier:
-    start, end = np.array([label[:2] for label in labels], float).reshape(-1, 2).T
-    return Tier(name, [label.text for label in labels], start, end)

@@ -30,8 +30,7 @@ def prepare_stage(exp: Experiment, manifests: bool = True) -> Stage:
 
 def inspection_stage(exp: Experiment) -> Stage:
     """The steps that look at the corpus and note its problems. `check` runs only these."""
-    steps = (_sheet_job, _voice_jobs, _naming_jobs, _recording_jobs)
-    return Stage("check", [partial(step, exp) for step in steps])
+    return Stage("check", [partial(step, exp) for step in (_sheet_job, _voice_jobs, _recording_jobs)])
 
 
 def review_arguments(exp: Experiment) -> dict[str, Any]:
@@ -74,10 +73,6 @@ def _sound_rows(path: Path, version: object) -> list[Row]:
 
 def _voice_jobs(exp: Experiment) -> Iterator[Job]:
     return diarization.voice_jobs(_rows(exp), exp.root)
-
-
-def _naming_jobs(exp: Experiment) -> Iterator[Job]:
-    return diarization.naming_jobs(_rows(exp), exp.root)
 
 
 def _recording_jobs(exp: Experiment) -> Iterator[Job]:

@@ -120,11 +120,11 @@ def choose_named(tiers: Sequence[Tier], name: str, source: str, column: str) -> 
 
 
 def refuse_other_spellings(tiers: Sequence[Tier], chosen: Tier, source: str) -> None:
-    """Words under a name that differs only in case, spaces or a full stop would be lost without a sign."""
+    """Words under a name that differs only in case, spaces or punctuation would be lost without a sign."""
 
     def plain(tier: Tier) -> tuple[str, str]:
         speaker, layer = split_name(tier.name)
-        return _loose(speaker).strip(" .,:"), layer
+        return _loose(speaker).strip(" .,:-"), layer
 
     alike = [split_name(tier.name)[0] for tier in tiers if plain(tier) == plain(chosen)]
     if len(alike) > 1 and len(plain(chosen)[0]) > 1:

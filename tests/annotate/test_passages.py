@@ -4,11 +4,12 @@ import pytest
 
 from kaldi_accom.annotate.gathering import gather
 from kaldi_accom.annotate.guessing import guesses
-from kaldi_accom.annotate.passage import JOINT, LONGEST, Label, Passage, read_passages
+from kaldi_accom.annotate.passage import JOINT, LONGEST, Passage, read_passages
 from kaldi_accom.annotate.text import spoken_words
 from kaldi_accom.corpus.segments import DOUBTFUL, REASONS, SCHEMA
 from kaldi_accom.corpus.tracks import Track
 from kaldi_accom.formats.tables import write_table
+from kaldi_accom.formats.tiers import Interval
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -51,8 +52,8 @@ def test_on_a_shared_track_all_of_a_speakers_speech_is_heard_once_and_nobody_els
 
 def test_a_word_goes_back_to_the_span_that_holds_most_of_it():
     passage = Passage("", "", 0, [(10.0, 12.0), (50.0, 53.0)])
-    assert passage.in_recording(Label(0.5, 1.0, "a")) == [(10.5, 11.0, "a")]
-    assert passage.in_recording(Label(1.9, 2.6, "b")) == [(50.0, 50.5, "b")]
+    assert passage.in_recording(Interval(0.5, 1.0, "a")) == [(10.5, 11.0, "a")]
+    assert passage.in_recording(Interval(1.9, 2.6, "b")) == [(50.0, 50.5, "b")]
 
 
 def test_a_transcript_loses_its_punctuation_and_remarks_only():

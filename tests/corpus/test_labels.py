@@ -94,6 +94,7 @@ def test_phones_in_a_file_of_their_own(folder):
         ("x.cha", "@Begin\n*CHI:\tone two .\n@End\n", "no time bullets"),
         ("x.csv", "start,end,word\n,,one\n,,two\n1,2,three\n", "has no times of its own"),
         ("x.csv", "start,end,word,speaker\n0,1,a,Anna\n1,2,b,ANNA.\n", 'in 2 ways: "Anna" and "ANNA."'),
+        ("x.csv", "start,end,word,tier\n0,1,a,Anna - words\n1,2,b,Anna – words\n", "in 2 ways"),
         ("x.txt", "#DIV/0!\t1\tone\n1\t2\ttwo\n", "no times that can be read"),
         ("x.doc", "", "must end in one of .TextGrid"),
     ],

@@ -1,10 +1,12 @@
-"""The two steps of `prepare` that divide shared tracks, and what they leave for each recording's job."""
+"""The step of `prepare` that divides shared tracks, and what it leaves for each recording's job."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from kaldi_accom.corpus.row import Row, group_by
+from kaldi_accom.corpus.row import Row, by_speaker, group_by
 from kaldi_accom.formats.tables import read_rows
 from kaldi_accom.pipeline.jobs import Job
 
@@ -31,37 +33,30 @@ class DividedTrack:
 
 
 def voice_jobs(rows: Sequence[Row], root: Path) -> Iterator[Job]:
-    couples = _couples(rows)
+    """Each shared track is divided in two, and then the voices are matched to the speakers."""
+    couples, alone = _couples(rows), defaultdict(list)
     for first, *_ in couples:
         yield _voice_job("divide_track", first, _microphone(first), root)
-    for references in _references(rows, couples).values():
-        for row, microphone in references:
+    for speaker, references in _references(rows, couples).items():
+        for microphone, row in islice(references.items(), _REFERENCES):
             yield _voice_job("profile_track", row, microphone, root)
-
-
-def naming_jobs(rows: Sequence[Row], root: Path) -> Iterator[Job]:
-    if couples := _couples(rows):
-        arguments = {
-            "shared": [(Path(own[0].audio).name, _speakers(own), _voices(own[0], root)) for own in couples],
-            "alone": {
-                speaker: [_voices(row, root) for row, _ in references]
-                for speaker, references in _references(rows, couples).items()
-            },
-        }
+            alone[speaker].append(_voices(row, root))
+    if shared := [(own[0].file_name, tuple(by_speaker(own)), _voices(own[0], root)) for own in couples]:
+        arguments = {"shared": shared, "alone": dict(alone)}
         yield Job("speakers", f"{_JOBS}:name_speakers", arguments, {"names": _names(root)})
 
 
 def divided_tracks(rows: Sequence[Row], root: Path) -> dict[str, DividedTrack]:
-    """By row, once both steps are done."""
+    """By row, once `voice_jobs` are done."""
     divided, couples = {}, _couples(rows)
     for own, named in zip(couples, read_rows(_names(root)) if couples else [], strict=True):
         for row in own:
             voice = named["first"] if row.speaker == own[0].speaker else 1 - named["first"]
             divided[row.id] = DividedTrack(_voices(own[0], root), voice, named["problem"])
     for own in _unlabelled_tracks(rows):
-        if (count := len(_speakers(own))) > 2:
+        if (count := len(by_speaker(own))) > 2:
             problem = (
-                f"{count} speakers share one track of {Path(own[0].audio).name}, and only two can be "
+                f"{count} speakers share one track of {own[0].file_name}, and only two can be "
                 "told apart by voice. Mark their turns in Praat, on a tier for each, and name that file in "
                 "`labels`."
             )
@@ -75,17 +70,11 @@ def _unlabelled_tracks(rows: Sequence[Row]) -> list[list[Row]]:
 
 
 def _couples(rows: Sequence[Row]) -> list[list[Row]]:
-    return [own for own in _unlabelled_tracks(rows) if len(_speakers(own)) == 2]
+    return [own for own in _unlabelled_tracks(rows) if len(by_speaker(own)) == 2]
 
 
-def _speakers(rows: Sequence[Row]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(row.speaker for row in rows))
-
-
-def _references(
-    rows: Sequence[Row], couples: Sequence[Sequence[Row]]
-) -> dict[str, list[tuple[Row, Microphone]]]:
-    """For the speakers on shared tracks, some rows in which they have a channel to themselves."""
+def _references(rows: Sequence[Row], couples: Sequence[list[Row]]) -> dict[str, dict[Microphone, Row]]:
+    """For the speakers on shared tracks, the rows in which they have a channel to themselves."""
     found: dict[str, dict[Microphone, Row]] = {row.speaker: {} for own in couples for row in own}
     heard = (row for row in rows if row.audio) if found else ()
     for own in group_by(heard, lambda row: (row.audio, row.start or 0, row.end)).values():
@@ -93,10 +82,7 @@ def _references(
             others = tuple(other.channel or 0 for other in own if other.speaker != row.speaker)
             if row.speaker in found and (row.channel or 0) not in others:
                 found[row.speaker].setdefault(_microphone(row, others[:1]), row)
-    return {
-        speaker: [(row, microphone) for microphone, row in own.items()][:_REFERENCES]
-        for speaker, own in found.items()
-    }
+    return found
 
 
 def _microphone(row: Row, others: tuple[int, ...] = ()) -> Microphone:

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _to_stderr(line: str) -> None:
+def to_stderr(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
 def sheet_for(
-    corpus: str | os.PathLike | pd.DataFrame, out: Path, study: str, say: Callable[[str], None] = _to_stderr
+    corpus: str | os.PathLike | pd.DataFrame, out: Path, study: str, say: Callable[[str], None] = to_stderr
 ) -> Path:
     """The absolute path of the sheet that `corpus` is or holds, or else of one that is made for it in `out`.
 

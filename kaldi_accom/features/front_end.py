@@ -30,14 +30,6 @@ class FrontEnd:
         stream.push(np.asarray(samples))
         return stream.finish()
 
-    def stream(self, n_samples: int, wanted: np.ndarray) -> "_MaskedStream":
-        return _MaskedStream(Stream(self, n_samples, np.flatnonzero(wanted)))
-
-
-class _MaskedStream:
-    def __init__(self, stream: "Stream") -> None:
-        self.push, self.finish = stream.push, lambda: (stream.finish(), None)
-
 
 class Stream:
     """For a signal in blocks: `push` each, then `finish`. The result is `front(samples)[wanted]`.

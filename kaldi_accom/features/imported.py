@@ -77,10 +77,6 @@ def source_files(features: str) -> list[Path]:
     return list(dict.fromkeys([_named_file(features), *files]))
 
 
-def describe(features: str, settings: FeatureSettings) -> tuple[float, float]:
-    return 0.0, covered_seconds(features, settings)
-
-
 def covered_seconds(features: str, settings: FeatureSettings) -> float:
     """The seconds that the frames may have been made from: the last shift of audio makes no frame."""
     last = max(_pieces(features), key=lambda piece: piece.end or piece.start)

@@ -4,7 +4,7 @@ import gc
 import gzip
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -43,25 +43,24 @@ with _without_collecting():
 def write_manifests(outputs: Outputs, tracks: Path, recordings: Path, segments: Mapping[str, Path]) -> None:
     """A supervision for each track that has audio, with alignments in the recording's time."""
     by_recording = group_by((Track(**row) for row in read_rows(tracks)), lambda track: track.recording)
-    with _without_collecting(), ExitStack() as stack:
-        files = {key: stack.enter_context(_gzipped(path)) for key, path in outputs.items()}
-        heard = (row for row in read_rows(recordings) if row["audio"])
-        for path, batch in group_by(heard, lambda row: segments[row["recording"]]).items():
+    heard = (row for row in read_rows(recordings) if row["audio"])
+    batches = group_by(heard, lambda row: segments[row["recording"]])
+
+    def supervisions() -> Iterator[SupervisionSegment]:
+        for path, batch in batches.items():
             own = [track for row in batch for track in by_recording[row["recording"]]]
-            _append(files["recordings"], [_recording(**row) for row in batch])
-            _append(files["supervisions"], _supervisions(own, read_arrow(path)))
+            yield from _supervisions(own, read_arrow(path))
+
+    with _without_collecting():
+        _write(outputs["recordings"], (_recording(**row) for batch in batches.values() for row in batch))
+        _write(outputs["supervisions"], supervisions())
 
 
-@contextmanager
-def _gzipped(path: Path) -> Iterator[gzip.GzipFile]:
+def _write(path: Path, manifests: Iterable[Any]) -> None:
     """With no name or date inside, so that equal manifests are equal files."""
     with path.open("wb") as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
-        yield packed
-
-
-def _append(file: gzip.GzipFile, manifests: Iterable[Any]) -> None:
-    for manifest in manifests:
-        file.write(json.dumps(manifest.to_dict(), check_circular=False).encode() + b"\n")
+        for manifest in manifests:
+            packed.write(json.dumps(manifest.to_dict(), check_circular=False).encode() + b"\n")
 
 
 def _recording(recording: str, audio: str, sample_rate: int, channels: int, n_samples: int) -> Recording:

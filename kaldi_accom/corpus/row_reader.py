@@ -41,11 +41,13 @@ def checked_info(audio: str) -> AudioInfo:
 
 
 class RowReader:
+    """Opens rows' files. What is wrong with them gathers in `problems`."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.problems: list[Problem] = []
         self.sorted: dict[Tier, tuple[Segments, Segments]] = {}  # many rows may cut up one tier
-        self.featured: dict[str, float] = {}  # the seconds that a `features` cell covers
+        self.feature_seconds: dict[str, float] = {}  # what each `features` cell covers
 
     def read(self, rows: Iterable[Row], sources: Sources, clocks: Mapping[str, Clock]) -> list[Speech]:
         """A row's channel and labels are tried apart, so that one's fault does not hide the other's."""
@@ -73,11 +75,11 @@ class RowReader:
             self.problems += [problem(rows, message) for message in error.problems]
 
     def seconds(self, row: Row, info: AudioInfo | None) -> float:
-        if row.features and row.features not in self.featured:
+        if row.features and row.features not in self.feature_seconds:
             from kaldi_accom.features.imported import covered_seconds
 
-            self.featured[row.features] = covered_seconds(row.features, self.settings)
-        seconds = info.seconds if info else self.featured[row.features]
+            self.feature_seconds[row.features] = covered_seconds(row.features, self.settings)
+        seconds = info.seconds if info else self.feature_seconds[row.features]
         # An `end` typed by hand is often the length rounded up.
         if (row.start or 0) >= seconds or (row.end or 0) > seconds + 1:
             raise InputError(
@@ -91,9 +93,8 @@ class RowReader:
         annotation = annotation_of(row, self.settings.ctm_times)
         track.tier, track.entry = annotation.words.name, annotation.words.recording
         track.unattributed = annotation.unattributed
-        words, others = (
-            each.shifted(_shift(annotation.words, track)) for each in self.sort(annotation.words)
-        )
+        shift = _shift(annotation.words, track)
+        words, others = (each.shifted(shift) for each in self.sort(annotation.words))
         track.unit = seg.unit_of(words, self.settings.unit)
         words = seg.within(words, row.start, row.end, seconds)
         track.words = seg.separate(words, turns=track.unit == "turn")

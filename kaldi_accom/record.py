@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kaldi_accom import __version__
+from kaldi_accom.corpus.sheet import replace_text
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.tables import FORMAT_VERSION, check_version
 from kaldi_accom.settings import STAGES
@@ -37,10 +38,8 @@ class Record:
     finished: tuple[str, ...] = STAGES  # the stages whose files come from these settings
 
     def write(self, root: Path) -> None:
-        draft = root / f".{FILE}"
         stored = {"format": FORMAT_VERSION, **asdict(self), "versions": _versions()}
-        draft.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
-        draft.replace(root / FILE)
+        replace_text(root / FILE, json.dumps(stored, indent=2) + "\n")
 
 
 @cache
@@ -53,13 +52,11 @@ def read_record(root: Path) -> Record:
     try:
         stored = json.loads((root / FILE).read_bytes())
         version, finished = stored["format"], tuple(stored.get("finished", STAGES))
-        record = Record(
-            stored["study"], stored["sheet"], dict(stored["settings"]), stored.get("like", ""), finished
-        )
+        settings, like = dict(stored["settings"]), stored.get("like", "")
+        record = Record(stored["study"], stored["sheet"], settings, like, finished)
     except (OSError, ValueError, KeyError, TypeError) as error:
-        problem = (
-            f"its {FILE} is damaged, or another program's" if (root / FILE).exists() else f"it has no {FILE}"
-        )
+        damaged = f"its {FILE} is damaged, or another program's"
+        problem = damaged if (root / FILE).exists() else f"it has no {FILE}"
         raise InputError(
             f"{root} is not an experiment folder: {problem}. "
             "`kaldi-accom run` and `kaldi-accom prepare` make one, in a new or empty folder."

@@ -137,6 +137,5 @@ def _experiment(
     record: Record, root: Path, config: Path | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Experiment:
     kind = record.like or record.study
-    return Experiment(
-        kind, Path(record.sheet), root.resolve(), load_settings(kind, config, overrides, record.settings)
-    )
+    settings = load_settings(kind, config, overrides, record.settings)
+    return Experiment(kind, Path(record.sheet), root.resolve(), settings)

@@ -20,7 +20,6 @@ from kaldi_accom.features.prosody import channel_samples
 from kaldi_accom.formats.columns import from_rows
 from kaldi_accom.inference.families import as_one_family
 from kaldi_accom.measures.features import F1, F2, INTENSITY, PITCH, PITCH_RANGE, RATE, VOWEL_DURATION, Feature
-from kaldi_accom.measures.summaries import means_by
 from kaldi_accom.measures.values import Level, Pattern, without_frames
 from kaldi_accom.replication.entrainment import columns
 from kaldi_accom.replication.entrainment.arguments import Member, Tracking
@@ -29,6 +28,7 @@ from kaldi_accom.replication.entrainment.findings import conclusions
 from kaldi_accom.replication.entrainment.measures import add_measures
 from kaldi_accom.replication.entrainment.tracking import LabelledAudio, Piece, Tracker
 from kaldi_accom.replication.entrainment.turns import Talker, Turns, usual_vowels
+from kaldi_accom.stats.grouped import means_by
 
 TRACKER = Tracker(Tracking(pitch_step=0.02, tracker="builtin", by_phones=True))
 STOPS = Feature("stops", "stops", "ms", own=True)  # stands for a lab's own: the duration of /p/, /t/ and /k/
@@ -133,9 +133,9 @@ class Conversations:
                     rows["places"] += [
                         who | vars(place) for place in places_of(study.measure, [own], partner)
                     ]
-        kinds = {"tests": columns.TESTS, "means": columns.MEANS, "places": columns.PLACES}
+        kinds = {"tests": columns.TESTS, "feature_means": columns.MEANS, "places": columns.PLACES}
         tables = {name: from_rows(kind, rows[name]).to_pandas() for name, kind in kinds.items()}
-        tables |= {"turns": pd.concat(turn_tables, ignore_index=True)} | judged(self.studies, groups)
+        tables |= {"phonetic_turns": pd.concat(turn_tables, ignore_index=True)} | judged(self.studies, groups)
         tables["verdicts"] = tables["measures"].query("measure == 'pitch'")
         return tables | conclusions(tables, members, self.features, lags=4)
 

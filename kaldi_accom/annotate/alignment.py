@@ -24,14 +24,8 @@ LONGEST_TURN = 600  # seconds
 AGREEMENT = 0.15  # seconds by which the aligner may differ from a given word's edges
 
 
-def align(
-    outputs: Outputs,
-    passages: Path,
-    part: Sequence[int] | None,
-    audio: Sequence[Path],
-    montreal: Montreal | None,
-) -> None:
-    """With PocketSphinx, unless `montreal` is given. `audio` is there to be fingerprinted."""
+def align(outputs: Outputs, passages: Path, part: Sequence[int] | None, montreal: Montreal | None) -> None:
+    """With PocketSphinx, unless `montreal` is given."""
     done, todo = list[Passage](), list[Passage]()
     for passage in read_passages(passages, part):
         if passage.edges[-1] > LONGEST_TURN:

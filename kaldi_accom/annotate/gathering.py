@@ -23,8 +23,8 @@ NEAR = 0.3  # seconds: spans that come closer are joined
 PAUSE = 0.15  # seconds: the shortest at which one passage may end and the next begin
 
 
-def gather(outputs: Outputs, tracks: Sequence[Track], segments: Path, audio: Sequence[Path]) -> None:
-    """`audio` is there to be fingerprinted. What needs no more work is a passage with no spans."""
+def gather(outputs: Outputs, tracks: Sequence[Track], segments: Path) -> None:
+    """What needs no more work is a passage with no spans."""
     rows = group_by(read_rows(segments), lambda row: row["track"])
     found = {track.id: _Labels(track, rows.get(track.id, [])) for track in tracks}
     passages: list[Passage] = []

@@ -64,10 +64,10 @@ class AnnotationPlan:
 
     def _gathering(self) -> Iterator[Job]:
         for batch, tracks in self._batches.items():
-            audio = sorted({Path(track.audio) for track in tracks})
-            arguments = {"tracks": tracks, "segments": self.exp.segments_file(batch), "audio": audio}
+            audio = [track.audio for track in tracks]
+            arguments = {"tracks": tracks, "segments": self.exp.segments_file(batch)}
             outputs = {kind: self.exp.work_file(kind, batch) for kind in ("open", "settled")}
-            yield Job(f"passages-{batch}", f"{_PACKAGE}.gathering:gather", arguments, outputs)
+            yield Job(f"passages-{batch}", f"{_PACKAGE}.gathering:gather", arguments, outputs, reads=audio)
 
     def _language_of_text(self) -> Iterator[Job]:
         if self._parts and not (self.language or self.aligner or self._untranscribed):
@@ -220,6 +220,6 @@ class AnnotationPlan:
         return {"passages": self.exp.work_file("open", part.batch), "part": part.rows}
 
     def _part_job(self, part: _Part, function: str, kind: str, arguments: dict[str, object]) -> Job:
-        audio = sorted({Path(passage["audio"]) for passage in part.passages})
+        audio = [passage["audio"] for passage in part.passages]
         outputs, cost = {"passages": self.exp.work_file(kind, part.name)}, len(part.passages)
-        return Job(part.name, f"{_PACKAGE}.{function}", arguments | {"audio": audio}, outputs, cost)
+        return Job(part.name, f"{_PACKAGE}.{function}", arguments, outputs, cost, reads=audio)

@@ -28,18 +28,9 @@ WORTH_LISTING = 0.8  # seconds of a span
 
 
 def transcribe(
-    outputs: Outputs,
-    passages: Path,
-    part: Sequence[int],
-    audio: Sequence[Path],
-    weights: Path,
-    language: str,
-    timed: bool,
+    outputs: Outputs, passages: Path, part: Sequence[int], weights: Path, language: str, timed: bool
 ) -> None:
-    """Gives text to the passages that have none. If `timed`, there is no aligner, so words get times here.
-
-    `audio` is there to be fingerprinted.
-    """
+    """Gives text to the passages that have none. If `timed`, there is no aligner, so words get times."""
     whisper, done, todo = Whisper(weights, language, timed), list[Passage](), list[Passage]()
     for passage in read_passages(passages, part):
         (done if passage.words or (passage.text and not timed) else todo).append(passage)

@@ -93,11 +93,7 @@ def _estimate(answers: pd.DataFrame) -> Estimate:
 def _share(answers: pd.DataFrame) -> dict:
     found = _estimate(answers)
     counts = {"n_answers": len(answers), "n_listeners": answers["listener"].nunique()}
-    return counts | {"share": _CHANCE + found.value} | _above_chance(found)
-
-
-def _above_chance(found: Estimate) -> dict:
-    return {"above_chance": found.value, "ci_low": found.low, "ci_high": found.high, "p": found.p}
+    return counts | {"share": _CHANCE + found.value} | found.cells("above_chance")
 
 
 def _overall(answers: pd.DataFrame) -> Iterator[dict]:
@@ -111,7 +107,9 @@ def _overall(answers: pd.DataFrame) -> Iterator[dict]:
         ]
         if len(heard) and len(control):
             difference = _estimate(heard).minus(_estimate(control))
-            rows.append({"group": "heard the model, less the control group"} | _above_chance(difference))
+            rows.append(
+                {"group": "heard the model, less the control group"} | difference.cells("above_chance")
+            )
         for row in rows:
             found = (CONVERGES if row["above_chance"] > 0 else DIVERGES) if row["p"] < LEVEL else NO_EVIDENCE
             verdict = found if own["listener"].nunique() > 1 and own["speaker"].nunique() > 1 else NOT_CHECKED

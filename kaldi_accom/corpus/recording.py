@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -36,12 +35,11 @@ def prepare_recording(
     outputs: Outputs,
     rows: Sequence[Row],
     partners: Sequence[Row],
-    files: Sequence[Path],
     settings: Settings,
     conversation: bool,
     divided: Mapping[str, DividedTrack],
 ) -> None:
-    """`files` are there to be fingerprinted. `partners` are the other speakers' rows, in files of their own.
+    """`partners` are the other speakers' rows, in files of their own.
 
     The audio of a `conversation` or of shadowing is examined: for speech with no labels, and for mistakes.
     `divided` has the speech of the rows that share an unlabelled track.

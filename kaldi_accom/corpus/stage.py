@@ -11,7 +11,7 @@ from kaldi_accom import extras
 from kaldi_accom.corpus.diarization import plan as diarization
 from kaldi_accom.corpus.experiment import Experiment
 from kaldi_accom.corpus.row import Row, group_by, read_sheet_rows
-from kaldi_accom.corpus.tracks import REFERENCE, SHADOWING_ROLES
+from kaldi_accom.corpus.tracks import REFERENCE, SHADOWING_ROLES, Track
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.file_version import file_version
 from kaldi_accom.formats.tables import read_arrow
@@ -83,13 +83,14 @@ def _recording_jobs(exp: Experiment) -> Iterator[Job]:
         arguments = {
             "rows": own,
             "partners": others,
-            "files": _files(own, others),
             "settings": _reading_settings(exp.settings, [*own, *others]),
             "divided": {row.id: divided[row.id] for row in own if row.id in divided},
             "conversation": exp.study not in ("repetition", "shadowing"),
         }
         outputs = {"segments": exp.segments_file(batch), "findings": exp.work_file("findings", batch)}
-        yield Job(batch, f"{_PACKAGE}.recording:prepare_recording", arguments, outputs)
+        files = files_behind([*own, *others])
+        files += [name for row in (*own, *others) for name in (row.labels, row.phone_labels)]
+        yield Job(batch, f"{_PACKAGE}.recording:prepare_recording", arguments, outputs, reads=files)
 
 
 def _reading_settings(settings: Settings, rows: Sequence[Row]) -> Settings:
@@ -109,9 +110,9 @@ def _partners_elsewhere(rows: Sequence[Row]) -> dict[str, list[Row]]:
     }
 
 
-def _files(rows: Sequence[Row], partners: Sequence[Row]) -> list[Path]:
-    names = {name for row in (*rows, *partners) for name in (row.audio, row.labels, row.phone_labels)}
-    files = [Path(name) for name in sorted(names) if name]
+def files_behind(rows: Sequence[Row] | Sequence[Track]) -> list[str | Path]:
+    """Their audio, and the files that hold any imported features."""
+    files: list[str | Path] = [row.audio for row in rows]
     for features in dict.fromkeys(row.features for row in rows if row.features):
         from kaldi_accom.features.imported import source_files
 

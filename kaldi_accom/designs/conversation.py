@@ -12,7 +12,6 @@ def conversation(parts: Sequence[Part]) -> list[Contrast]:
     for members in group_by(parts, lambda part: part.pair).values():
         speakers = group_by(members, lambda part: part.speaker)
         for speaker, own in speakers.items():
-            contrasts.append(
-                contrast_of(own, [theirs[0] for name, theirs in speakers.items() if name != speaker])
-            )
+            partners = [theirs[0] for name, theirs in speakers.items() if name != speaker]
+            contrasts.append(contrast_of(own, partners))
     return [contrast for contrast in contrasts if contrast.tests]

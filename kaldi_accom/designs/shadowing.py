@@ -13,15 +13,12 @@ def shadowing(parts: Sequence[Part]) -> list[Contrast]:
     parts = list(map(_word_list, parts))
     models = {part.pair: part for part in parts if part.tracks[0].role == MODEL}
     others = group_by((p for p in parts if p.tracks[0].role != MODEL), lambda part: (part.pair, part.speaker))
-    return [
-        replace(
-            contrast_of([replace(part, pair=model.pair) for part in own], [model]),
-            heard=own[0].tracks[0].role != CONTROL,
-            alone=True,
-        )
-        for (pair, _), own in others.items()
-        for model in ([models[pair]] if pair else models.values())
-    ]
+    contrasts = []
+    for (pair, _), own in others.items():
+        for model in [models[pair]] if pair else models.values():
+            contrast = contrast_of([replace(part, pair=model.pair) for part in own], [model])
+            contrasts.append(replace(contrast, heard=own[0].tracks[0].role != CONTROL, alone=True))
+    return contrasts
 
 
 def _word_list(part: Part) -> Part:

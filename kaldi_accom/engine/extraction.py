@@ -20,13 +20,7 @@ from kaldi_accom.pipeline.jobs import Outputs
 log = logging.getLogger(__name__)
 
 
-def extract(
-    outputs: Outputs,
-    sources: Sequence[Source],
-    files: Sequence[Path],
-    extractors: Mapping[str, FrameExtractor],
-) -> None:
-    """`files` are the audio and imported features, named so that a change in them is noticed."""
+def extract(outputs: Outputs, sources: Sequence[Source], extractors: Mapping[str, FrameExtractor]) -> None:
     made: dict[str, dict[str, WordFrames]] = {name: {} for name in extractors}
     levels: dict[str, Levels] = {}
     for recorded in group_by(sources, lambda source: source.track.recording).values():

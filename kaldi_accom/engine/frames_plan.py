@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, cast
 
+from kaldi_accom.corpus.stage import files_behind
 from kaldi_accom.corpus.tokens import word_type
-from kaldi_accom.corpus.tracks import Track
 from kaldi_accom.engine.outline import PAPER, VERDICT, Key, Outline
 from kaldi_accom.engine.sources import Source
 from kaldi_accom.engine.tables import gather_jobs
@@ -89,13 +88,11 @@ class FramesPlan:
                 outputs |= {name: store.frames, f"{name}-timing": store.timing}
             if self.borrowed:
                 tracks = [replace(track, sample_rate=rate) for track in tracks]
-            arguments = {
-                "sources": self.outline.sources(tracks),
-                "files": _files_behind(tracks),
-                "extractors": extractors,
-            }
+            arguments = {"sources": self.outline.sources(tracks), "extractors": extractors}
             seconds = sum(track.end - track.start for track in tracks)
-            yield Job(batch, f"{_HERE}.extraction:extract", arguments, outputs, seconds)
+            yield Job(
+                batch, f"{_HERE}.extraction:extract", arguments, outputs, seconds, reads=files_behind(tracks)
+            )
 
     def _screen_jobs(self) -> Iterator[Job]:
         def heard(source: Source) -> Source:
@@ -116,13 +113,3 @@ class FramesPlan:
             outputs = self.exp.table_parts(part.name, "reasons", "excluded", "quality")
             name = f"screen-{part.name}"
             yield Job(name, f"{_HERE}.screening:screen_part", arguments, outputs, part.seconds)
-
-
-def _files_behind(tracks: list[Track]) -> list[Path]:
-    files = {Path(track.audio) for track in tracks if track.audio}
-    for track in tracks:
-        if track.features:
-            from kaldi_accom.features.imported import source_files
-
-            files.update(source_files(track.features))
-    return sorted(files)

@@ -26,17 +26,8 @@ _SHIFT = [f"shift{end}" for end in ("", "_low", "_high", "_detectable", "_p", "_
 _OVERALL = ["effect", "estimate", "ci_low", "ci_high", "p", "n_pairs", "q", "verdict", "reason", "kind"]
 _OVERALL += ["covariate", "detectable", "measure", "phase"]
 _QUALITY = ["n_words_used", "crosstalk_db", "crosstalk", "snr_db", "snr_db_worst", "snr_db_best"]
-_TEXT = (
-    "verdict",
-    "reason",
-    "shift_verdict",
-    "shift_reason",
-    "covariate",
-    "measure",
-    "phase",
-    "course",
-    "speaker",
-)
+_TEXT = ["verdict", "reason", "shift_verdict", "shift_reason"]
+_TEXT += ["covariate", "measure", "phase", "course", "speaker"]
 _STRANGERS = texts(*WHO, "effect", "stranger") | numbers("estimate")
 _LEADERS = texts(*WHO, "effect") | numbers("difference", "ci_low", "ci_high", "p", "q") | texts("moved_more")
 _PLANNING = ["unit", "has_course", "has_pretest", "target_interaction", "obstacle", "shift_obstacle"]
@@ -93,9 +84,8 @@ def assemble(
     for path in speaker_columns:
         added = added.merge(read_table(path), "left", WHO)
     write_table(name_covariates(added.join(trends.drop(columns=WHO))), outputs["trends"])
-    overall = _having(
-        pd.concat(map(read_table, (study_verdicts, *overall_rows)), ignore_index=True), _OVERALL
-    )
+    overall = pd.concat(map(read_table, (study_verdicts, *overall_rows)), ignore_index=True)
+    overall = _having(overall, _OVERALL)
     compared = overall["kind"] == "comparison"
     overall.loc[compared, "q"] = false_discovery_q(overall.loc[compared, "p"])
     write_table(overall, outputs["overall"])
@@ -106,14 +96,12 @@ class _Judged:
 
     def __init__(self, moves: pd.DataFrame | None, planned: pd.DataFrame, untested: str) -> None:
         table, overall = planned, pd.DataFrame({"effect": [], "kind": []}, dtype=str)
-        self.strangers, self.leaders = (
-            from_rows(columns, []).to_pandas() for columns in (_STRANGERS, _LEADERS)
-        )
+        self.strangers = from_rows(_STRANGERS, []).to_pandas()
+        self.leaders = from_rows(_LEADERS, []).to_pandas()
         if moves is not None:
             verdicts, pairs = judge(moves.drop(columns="measure")), dict(planned[["unit", "pair"]].to_numpy())
-            table = planned.merge(
-                verdicts.speakers.rename(columns={"pair": "unit"}), "left", ["unit", *WHO[1:]]
-            )
+            tested = verdicts.speakers.rename(columns={"pair": "unit"})
+            table = planned.merge(tested, "left", ["unit", *WHO[1:]])
             overall = verdicts.overall
             self.strangers, self.leaders = (
                 planned[WHO].merge(own.assign(pair=own["pair"].map(pairs)).astype(dict.fromkeys(WHO, str)))
@@ -126,17 +114,13 @@ class _Judged:
             table.loc[lacking, f"{prefix}verdict"] = untested
             table.loc[lacking, f"{prefix}reason"] = obstacle.replace("", "nothing could be measured")
             control = applies & ~table["heard"] & ~lacking
-            table.loc[control, [f"{prefix}verdict", f"{prefix}reason"]] = (
-                NOT_CHECKED,
-                "a control speaker, who heard nobody",
-            )
+            table.loc[control, f"{prefix}verdict"] = NOT_CHECKED
+            table.loc[control, f"{prefix}reason"] = "a control speaker, who heard nobody"
         self.speakers = table
         missing = [name for name in _effects_of(planned) if name not in set(overall["effect"])]
         reason = "no speaker could be tested" if untested == TOO_LITTLE else planned["obstacle"][0]
-        rows = [
-            {"effect": name, "n_pairs": 0, "verdict": untested, "reason": reason, "kind": "main"}
-            for name in missing
-        ]
+        blank = {"n_pairs": 0, "verdict": untested, "reason": reason, "kind": "main"}
+        rows = [{"effect": name} | blank for name in missing]
         self.overall = _having(pd.DataFrame([*overall.to_dict("records"), *rows]), _OVERALL)
 
 
@@ -155,17 +139,15 @@ def _effects_of(planned: pd.DataFrame) -> list[str]:
 def _having(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
     """With these columns first, even if they are empty."""
     table = table.reindex(columns=list(dict.fromkeys([*columns, *table])))
-    return table.assign(
-        **{name: table[name].astype(object).fillna("") for name in table.columns.intersection(_TEXT)}
-    )
+    worded = table.columns.intersection(_TEXT)
+    return table.assign(**{name: table[name].astype(object).fillna("") for name in worded})
 
 
 def _with_covariates(speakers: pd.DataFrame, covariates: pd.DataFrame, match: Sequence[str]) -> pd.DataFrame:
     """A column that strangers are matched on, such as `sex`, also gives `sex_pairing`: same or mixed."""
     table = speakers.merge(covariates, "left", NAMES)
-    theirs = (
-        speakers[["pair", "target_interaction", "partner"]].set_axis(NAMES, axis=1).merge(covariates, "left")
-    )
+    partners = speakers[["pair", "target_interaction", "partner"]].set_axis(NAMES, axis=1)
+    theirs = partners.merge(covariates, "left")
     for name in table.columns.intersection([COVARIATE + name.casefold() for name in match]):
         if f"{name}_pairing" not in table:
             pairing = (table[name] == theirs[name]).map({True: "same", False: "mixed"})
@@ -212,11 +194,8 @@ def _by_measure(tables: Mapping[str, pd.DataFrame], leading: Sequence[str]) -> p
 def _robustness(variants: Mapping[str, _Judged]) -> pd.DataFrame:
     """Every verdict under each variant, and whether it is that of the study as set."""
     verdicts = ["verdict", "shift_verdict"]
-    tables = [
-        own.speakers.assign(
-            variant=name, holds=(own.speakers[verdicts] == variants["as set"].speakers[verdicts]).all(axis=1)
-        )
-        for name, own in variants.items()
-    ]
+    as_set, tables = variants["as set"].speakers[verdicts], []
+    for name, own in variants.items():
+        tables.append(own.speakers.assign(variant=name, holds=(own.speakers[verdicts] == as_set).all(axis=1)))
     columns = [*WHO, "variant", "slope", "q", "verdict", "shift", "shift_q", "shift_verdict", "holds"]
     return pd.concat(tables).sort_index(kind="stable")[columns]

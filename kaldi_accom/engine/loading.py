@@ -104,13 +104,11 @@ def load_tokens(sources: Sequence[Source], level: str) -> Tokens:
         values: Rows = {}
         for path in source.values:
             values |= _read_by_track(path).get((track.id, level), {})
-        file, track_id = (
-            np.array([name], object).repeat(len(own["label"]))
-            for name in (Path(track.audio or track.features).name, track.id)
-        )
-        time = own["start"] + track.offset
+        count, time = len(own["label"]), own["start"] + track.offset
+        names = np.array([Path(track.audio or track.features).name, track.id], object)
+        audio, ids = names[:, None].repeat(count, 1)
         parts.append(
-            Tokens(own["label"], own["start"], own["end"], time, file, track_id, own["excluded"], values)
+            Tokens(own["label"], own["start"], own["end"], time, audio, ids, own["excluded"], values)
         )
     return Tokens.join(parts)
 
@@ -138,16 +136,10 @@ def load_speech(sources: Sequence[Source]) -> Speech:
         times |= {s.track.id: timing.centres.by_track[s.track.id] + s.track.offset for s in own}
     require_alike({own.frames.shape[1] for own in frames.values() if len(own.frames)}, sources)
     track = sources[0].track
-    return Speech(
-        track.speaker,
-        track.interaction,
-        load_tokens(sources, "word"),
-        load_tokens(sources, "phone"),
-        Sequences.join([frames[source.track.id] for source in sources]),
-        np.concatenate([times[source.track.id] for source in sources]),
-        timing.kind,
-        track.unit,
-    )
+    words, phones = load_tokens(sources, "word"), load_tokens(sources, "phone")
+    ids = [source.track.id for source in sources]
+    whole, centres = Sequences.join([frames[id] for id in ids]), np.concatenate([times[id] for id in ids])
+    return Speech(track.speaker, track.interaction, words, phones, whole, centres, timing.kind, track.unit)
 
 
 def load_usable(part: Screened) -> tuple[Speech, np.ndarray]:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from kaldi_accom.corpus.tracks import NAMES, POSTTEST, PRETEST
 from kaldi_accom.engine.loading import load_tokens, load_usable, read_made, require_alike
@@ -22,6 +21,7 @@ from kaldi_accom.measures import summaries
 from kaldi_accom.measures.protocol import Measure
 from kaldi_accom.measures.speech import Speech
 from kaldi_accom.pipeline.jobs import Outputs
+from kaldi_accom.stats.grouped import means_by
 
 _WHO = texts(*NAMES, "partner")
 WORDS = (
@@ -50,9 +50,7 @@ def learn(outputs: Outputs, measures: Sequence[Measure], sample: Sequence[Screen
 
 def profile(outputs: Outputs, measures: Sequence[Measure], part: Screened, learnt: Path) -> None:
     speech = load_usable(part)[0]
-    profiles = {
-        measure.name: measure.profile(speech, read_made(learnt, measure, "learn")) for measure in measures
-    }
+    profiles = {own.name: own.profile(speech, read_made(learnt, own, "learn")) for own in measures}
     write_records(outputs["profile"], profiles)
 
 
@@ -81,6 +79,7 @@ def score(
         own.append(speech.take(np.full(len(speech.words), scored)))
         usable.append(mask & scored)
     moves, courses, main = [], [], None
+    unordered = [name in untimed for name in who.interactions]
     for measure in measures:
         count = len(who.partners)
         needed = profiles if getattr(measure, "needs_strangers", True) else profiles[:count]
@@ -89,20 +88,14 @@ def score(
         found = estimate_moves(scores, who).assign(measure=measure.name)
         moves.append(found[~(found["effect"].isin(COURSES) & found["interaction"].isin(untimed))])
         main = scores if main is None else main
-        courses += [
-            _names(pair, who, part, partner) | {"measure": measure.name} | asdict(point)
-            for index, partner in enumerate(who.partners)
-            for part, point in summaries.course(
-                scores, index, count, [name in untimed for name in who.interactions]
-            )
-        ]
+        for index, partner in enumerate(who.partners):
+            for part, point in summaries.course(scores, index, count, unordered):
+                courses.append(_names(pair, who, part, partner) | {"measure": measure.name} | asdict(point))
     tables, drivers = [], []
     for partner in targets:
         for part, spoken in enumerate(words):
             names = _names(pair, who, part, partner)
-            cells = {"word": spoken.label} | {
-                key: getattr(spoken, key) for key in WORDS if hasattr(spoken, key)
-            }
+            cells = vars(spoken) | {"word": spoken.label}
             if main is not None and partner in who.partners:
                 index, timed = who.partners.index(partner), who.interactions[part] not in untimed
                 cells |= _by_word(main, part, index, len(who.partners), usable[part])
@@ -110,13 +103,10 @@ def score(
             tables.append(from_columns(WORDS, len(spoken), names | cells))
     table = joined(WORDS, tables)
     for columns in map(read_arrow, word_columns):
-        table = pa.Table.from_arrays(
-            [*table.columns, *columns.columns], table.column_names + columns.column_names
-        )
+        for name in columns.column_names:
+            table = table.append_column(name, columns[name])
     write_table(table, outputs["words"])
-    write_table(
-        pd.concat(moves) if moves else pd.DataFrame(columns=[*MOVE_COLUMNS, "measure"]), outputs["moves"]
-    )
+    write_table(pd.concat(moves or [pd.DataFrame(columns=[*MOVE_COLUMNS, "measure"])]), outputs["moves"])
     write_table(from_rows(COURSE, courses), outputs["courses"])
     write_table(from_rows(DRIVERS, drivers), outputs["drivers"])
 
@@ -129,9 +119,9 @@ def _by_word(
     word, weight, count = np.flatnonzero(usable)[scores.word[rows]], scores.weight[rows], len(usable)
     totals = np.bincount(word, weight, count)
     cells = {"used_in_verdict": totals > 0, "weight": totals}
-    cells["toward_partner"] = summaries.means_by(word, scores.toward[rows, partner], weight, count)
+    cells["toward_partner"] = means_by(word, scores.toward[rows, partner], weight, count)
     if (strangers := summaries.toward_strangers(scores, partner, partners)[rows]).size:
-        cells["toward_non_partners"] = summaries.means_by(word, strangers.mean(1), weight, count)
+        cells["toward_non_partners"] = means_by(word, strangers.mean(1), weight, count)
     return cells
 
 

@@ -102,9 +102,8 @@ class Outline:
                 others[track.id][other.speaker, other.recording, other.start] = other
         for recording in self.exp.recordings.values():  # a meeting's other speakers may be in other pairs
             for track, other in _overlapping(recording, lambda _: 0.0):
-                others[track.id][other.speaker, other.recording, other.start] = replace(
-                    other, offset=track.offset
-                )
+                aligned = replace(other, offset=track.offset)
+                others[track.id][other.speaker, other.recording, other.start] = aligned
         return {track.id: list(others[track.id].values()) for track in self.exp.tracks}
 
     @cached_property

@@ -18,10 +18,8 @@ def score_tier_jobs(outline: Outline) -> Iterator[Job]:
     """A job for each TextGrid of the tested tracks, or for each recording that has none."""
     exp = outline.exp
     tested = [(track, own) for own in outline.contrasts for part in own.tests for track in part.tracks]
-    tracks, words = (
-        [track for track, _ in tested],
-        {t.id: exp.work_file("words", own.name) for t, own in tested},
-    )
+    tracks = [track for track, _ in tested]
+    words = {track.id: exp.work_file("words", own.name) for track, own in tested}
     groups = group_by(tracks, lambda track: Path(_textgrid(track) or track.audio or track.features))
     stems = Counter(path.stem.casefold() for path in groups)
     for path, members in groups.items():
@@ -33,9 +31,8 @@ def score_tier_jobs(outline: Outline) -> Iterator[Job]:
         # The user's own name where it is free, so that Praat scripts pair it with the audio.
         name = path.stem if stems[path.stem.casefold()] == 1 else members[0].id
         outputs = {"textgrid": exp.root / "results" / "textgrids" / f"{name}.TextGrid"}
-        yield Job(
-            f"tiers-{members[0].id}", f"{__name__}:write_score_tiers", arguments, outputs, editable=True
-        )
+        name = f"tiers-{members[0].id}"
+        yield Job(name, f"{__name__}:write_score_tiers", arguments, outputs, editable=True)
 
 
 def write_score_tiers(
@@ -57,9 +54,8 @@ def write_score_tiers(
         texts = texts if labels else {"words": row["word"], **texts}
         entries += [("", f"{name} - {tier}", text, row["start"], row["end"]) for tier, text in texts.items()]
     tiers = [*(read_textgrid(labels) if labels else []), *group_tiers(entries)]
-    write_textgrid(
-        outputs["textgrid"], tiers or group_tiers([("", "words", "", 0, 0)]), max(t.end for t in tracks)
-    )
+    tiers = tiers or group_tiers([("", "words", "", 0, 0)])
+    write_textgrid(outputs["textgrid"], tiers, max(track.end for track in tracks))
 
 
 def _textgrid(track: Track) -> str:

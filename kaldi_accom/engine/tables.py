@@ -41,10 +41,8 @@ def index_jobs(exp: Experiment) -> Iterator[Job]:
         for name, ark in arks.items():
             arguments, outputs = {"ark": ark, "location": str(ark)}, {"scp": ark.with_suffix(".scp")}
             yield Job(f"index-{name}", "kaldi_accom.frames.store:write_scp", arguments, outputs)
-        parts, target = (
-            [ark.with_suffix(".scp") for ark in arks.values()],
-            exp.root / "features" / "feats.scp",
-        )
+        parts = [ark.with_suffix(".scp") for ark in arks.values()]
+        target = exp.root / "features" / "feats.scp"
         yield Job("index", f"{__name__}:concatenate", {"parts": parts}, {"text": target})
 
 

@@ -110,19 +110,15 @@ class VerdictPlan:
             known = [self._candidates.get((False, key_of(part))) for part in contrast.targets]
             partners = [each for each in known if each and self.measures]
             first = min(partners, key=lambda each: each.key, default=None)
-            targets[contrast.name] = (
-                partners,
-                self._strangers.of(contrast, first, self.settings.cohort) if first else [],
-            )
+            strangers = self._strangers.of(contrast, first, self.settings.cohort) if first else []
+            targets[contrast.name] = partners, strangers
         return targets
 
     def _is_enough(self, corpus: FramesPlan, part: Part, shows_voice: bool) -> bool:
         row, settings = corpus.quality[key_of(part)], self.settings
         if shows_voice:
-            return (
-                row["word_count"] >= settings.min_train_words
-                and row["seconds_used"] >= settings.min_train_seconds
-            )
+            long_enough = row["seconds_used"] >= settings.min_train_seconds
+            return long_enough and row["word_count"] >= settings.min_train_words
         return row["word_count"] >= settings.min_test_words
 
     def screened(self, part: Part, borrowed: bool = False) -> Screened:

@@ -117,9 +117,8 @@ def _read_ark(path: Path, track_ids: Sequence[str]) -> dict[str, Sequences]:
         if (track := key.rpartition("-")[0]) in wanted:
             matrices[track].append(matrix)
     none = np.zeros((0, width), np.float32)
-    return {
-        track: Sequences.from_lengths(
-            np.concatenate([none, *filter(len, matrices[track])]), [len(m) for m in matrices[track]]
-        )
-        for track in track_ids
-    }
+    tracks = {}
+    for track in track_ids:
+        frames = np.concatenate([none, *filter(len, matrices[track])])
+        tracks[track] = Sequences.from_lengths(frames, [len(matrix) for matrix in matrices[track]])
+    return tracks

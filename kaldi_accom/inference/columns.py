@@ -11,7 +11,5 @@ COVARIATE = "covariate:"
 def plain_names(columns: Sequence[str]) -> list[str]:
     """Covariates get their own names back, with `sheet_` in front where a result has that name."""
     plain = [name.removeprefix(COVARIATE) for name in columns]
-    return [
-        f"sheet_{new}" if new != old and new in columns else new
-        for old, new in zip(columns, plain, strict=True)
-    ]
+    both = zip(columns, plain, strict=True)
+    return [f"sheet_{new}" if new != old and new in columns else new for old, new in both]

@@ -60,9 +60,8 @@ def _between_pairs(table: pd.DataFrame) -> Iterator[dict]:
     count = sum(map(len, sized.values()))
     if len(sized) == 2:
         (first, ones), (second, others) = sized.items()
-        yield effect_row(
-            f"{second} minus {first}", mean_test(others).minus(mean_test(ones)), count, kind="comparison"
-        )
+        difference = mean_test(others).minus(mean_test(ones))
+        yield effect_row(f"{second} minus {first}", difference, count, kind="comparison")
     elif len(sized) > 2:
         p = compare_groups(list(sized.values()))
         yield effect_row("any difference", Estimate(), count, kind="comparison") | {"p": p}

@@ -18,12 +18,8 @@ def with_errors(moves: pd.DataFrame) -> pd.DataFrame:
     """The moves with `estimate`, which is the move beyond that toward strangers, and its `se` and `dof`."""
     moves = moves.reset_index(drop=True)
     count = moves["null"].map(len).astype(int)
-    moves = moves.assign(
-        n_non_partners=count,
-        non_partners=[np.mean(null) if len(null) else np.nan for null in moves["null"]],
-        se=np.nan,
-        dof=np.nan,
-    )
+    usual = [np.mean(null) if len(null) else np.nan for null in moves["null"]]
+    moves = moves.assign(n_non_partners=count, non_partners=usual, se=np.nan, dof=np.nan)
     moves["estimate"] = moves["value"] - moves["non_partners"].fillna(0)
     for effect, rows in moves[moves["value"].notna()].groupby("effect"):
         alone = not (rows["n_non_partners"].any() or rows["decoys"].map(len).any())

@@ -9,6 +9,8 @@ from kaldi_accom.stats.inference import LEVEL
 from kaldi_accom.stats.multiplicity import false_discovery_q
 
 POWER = 0.8
+_CHANGED_ALIKE = "others changed alike, so a room, a channel or a task that they share could explain it"
+_TOO_FEW_STRANGERS = "it takes two strangers to tell a move from a drift: give a `reference` corpus"
 
 
 def with_intervals(tests: pd.DataFrame) -> pd.DataFrame:
@@ -36,20 +38,13 @@ def with_verdicts(tests: pd.DataFrame) -> pd.DataFrame:
     level = LEVEL * (found.sum() + ~found) / max(1, np.isfinite(q).sum())  # that the other results demand
     dof, checked = tests["dof"].to_numpy(float), tests["checked"].to_numpy(bool)
     reach = special.stdtrit(dof, 1 - np.minimum(level, LEVEL) / 2) + special.stdtrit(dof, POWER)
+    alike = ~found & (tests["p_without_doubt"].to_numpy(float) < level)
     cases = [
         (unchecked != "", NOT_CHECKED, unchecked),
         (np.isnan(q), TOO_LITTLE, "there is too little speech to compare"),
-        (
-            ~found & (tests["p_without_doubt"].to_numpy(float) < level),
-            DRIFTS,
-            "others changed alike, so a room, a channel or a task that they share could explain it",
-        ),
+        (alike, DRIFTS, _CHANGED_ALIKE),
         (~found, NO_EVIDENCE, ""),
-        (
-            ~checked,
-            NOT_CHECKED,
-            "it takes two strangers to tell a move from a drift: give a `reference` corpus",
-        ),
+        (~checked, NOT_CHECKED, _TOO_FEW_STRANGERS),
         (tests["estimate"].to_numpy(float) > 0, CONVERGES, ""),
     ]
     conditions, verdicts, reasons = zip(*cases, strict=True)

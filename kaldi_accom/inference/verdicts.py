@@ -44,10 +44,8 @@ def judge(moves: pd.DataFrame) -> Verdicts:
     slopes = _by_family(likeliest(tests[tests["effect"].isin(COURSES)], WHO))
     # A drift may point at the partner by chance. A real move also leaves the speaker's own voice behind.
     stray = slopes["verdict"].isin([CONVERGES, DIVERGES]) & (slopes["away"] * slopes["estimate"] < 0)
-    slopes.loc[stray, ["verdict", "reason"]] = (
-        DRIFTS,
-        "what sets the speaker's own voice apart did not follow",
-    )
+    slopes.loc[stray, "verdict"] = DRIFTS
+    slopes.loc[stray, "reason"] = "what sets the speaker's own voice apart did not follow"
     shifts = _by_family(tests[tests["effect"] == SHIFT])
 
     speakers = pd.concat([slopes, shifts]).sort_index().groupby(WHO, sort=False)["n_non_partners"].max()

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kaldi_accom.inference.scores import TokenScores
+from kaldi_accom.stats.grouped import codes_of, means_by
 
 _POINTS = 8  # of a course
 _FEWEST_TOKENS, _MOST_DRIVERS = 4, 5
@@ -32,12 +33,6 @@ class Driver:
     contribution: float  # to the slope of all the tokens
 
 
-def means_by(codes: np.ndarray, values: np.ndarray, weight: np.ndarray, count: int = 0) -> np.ndarray:
-    """The weighted mean of the values with each code, or NaN."""
-    totals = np.bincount(codes, weight, count)
-    return np.bincount(codes, weight * values, count) / np.where(totals > 0, totals, np.nan)
-
-
 def course(
     scores: TokenScores, partner: int, partners: int, untimed: Sequence[bool]
 ) -> Iterator[tuple[int, Point]]:
@@ -47,14 +42,13 @@ def course(
         return
     part, time, weight = scores.part[kept], scores.time[kept], scores.weight[kept]
     places = np.column_stack([scores.toward[:, partner], toward_strangers(scores, partner, partners)])[kept]
-    codes = np.unique(scores.label[kept].astype(str), return_inverse=True)[1]
+    codes = codes_of(scores.label[kept])
     usual = np.column_stack([means_by(codes, column, weight) for column in places.T])
     places += np.average(places, 0, weight) - usual[codes]
     for number in np.unique(part):
         rows = np.flatnonzero(part == number)
-        for run in np.array_split(
-            rows, np.clip(len(rows) // _FEWEST_TOKENS, 1, 1 if untimed[number] else _POINTS)
-        ):
+        most = 1 if untimed[number] else _POINTS
+        for run in np.array_split(rows, np.clip(len(rows) // _FEWEST_TOKENS, 1, most)):
             position, *others = np.average(places[run], 0, weight[run])
             spread = (np.mean(others), np.std(others, ddof=1)) if len(others) > 1 else (np.nan, np.nan)
             yield int(number), Point(time[run].mean(), position, *spread)
@@ -76,12 +70,6 @@ def drivers(
     spread, covariation = (np.bincount(codes, weight * centred * values) for values in (centred, position))
     share = covariation * np.sign(covariation.sum())
     ranked = [code for code in np.argsort(-share) if counts[code] >= _FEWEST_TOKENS and share[code] > 1e-12]
-    return [
-        Driver(
-            str(names[code]),
-            int(counts[code]),
-            covariation[code] / spread[code],
-            covariation[code] / spread.sum(),
-        )
-        for code in ranked[:_MOST_DRIVERS]
-    ]
+    top = ranked[:_MOST_DRIVERS]
+    slopes, contributions = covariation[top] / spread[top], covariation[top] / spread.sum()
+    return list(map(Driver, names[top].tolist(), counts[top].tolist(), slopes, contributions))

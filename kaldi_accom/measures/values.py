@@ -17,14 +17,14 @@ from kaldi_accom.corpus.tracks import PRETEST
 from kaldi_accom.inference.scores import Line, TokenScores
 from kaldi_accom.measures.features import BY_WORD, Feature
 from kaldi_accom.measures.speech import Speech
-from kaldi_accom.measures.summaries import means_by
 from kaldi_accom.models.sequences import Sequences
-from kaldi_accom.stats.grouped import quantiles_by
+from kaldi_accom.stats.grouped import codes_of, means_by, quantiles_by
 
 FEWEST_TOKENS = 3  # of a vowel, for a speaker's average of it
 _FEWEST_LABELS = 4  # of a pattern
 _REACH = 4.5  # median absolute deviations (3 standard deviations), beyond which a value is a tracking error
 _WANDER_TO_SPREAD = 0.2
+_TOO_FEW_STRANGERS = "it takes two strangers in the study to tell a move from a drift"
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Values:
         if feature.of_vowels and len(rows):
             vowels = tokens.values["vowel"][rows]
             label = types + " " + vowels if by_word else vowels
-            groups = np.unique(vowels.astype(str), return_inverse=True)[1]
+            groups = codes_of(vowels)
         weight = tokens.duration[rows] if feature.by_duration else np.ones(len(rows))
         value = _clipped(value[rows], groups) if clip else value[rows]
         return cls(word[rows], tokens.time[rows], types, label.astype(str), value, weight)
@@ -91,9 +91,7 @@ class Values:
     def means(self, fewest: int = 1) -> Means:
         labels, codes, counts = np.unique(self.label, return_inverse=True, return_counts=True)
         weight, kept = np.bincount(codes, self.weight), counts >= fewest
-        return Means(
-            labels[kept], (np.bincount(codes, self.weight * self.value) / weight)[kept], weight[kept]
-        )
+        return Means(labels[kept], means_by(codes, self.value, self.weight)[kept], weight[kept])
 
 
 def values_of(tokens: Tokens, name: str) -> np.ndarray:
@@ -202,9 +200,7 @@ class Pattern(ValueMeasure):
         apart -= means_by(part, apart, whole.weight)[part]  # a change of level would only add noise
         places = np.r_[toward * scale[:, None], others].T[codes] * apart[:, None]
         places[share[codes] == 0] = np.nan
-        unchecked = (
-            "" if len(others) > 1 else "it takes two strangers in the study to tell a move from a drift"
-        )
+        unchecked = "" if len(others) > 1 else _TOO_FEW_STRANGERS
         return _scores(parts, places, scale=scale, unchecked=unchecked)
 
 
@@ -226,7 +222,7 @@ def _beyond(gaps: np.ndarray, own: np.ndarray, share: np.ndarray) -> tuple[np.nd
 def _scores(parts: Sequence[Values], toward: np.ndarray, pooled: bool = False, **more: Any) -> TokenScores:
     """A token is compared with others of its word, or else of its label; if `pooled`, of any label."""
     whole = Values.join(parts)
-    labels = np.unique(whole.label, return_inverse=True)[1]
+    labels = codes_of(whole.label)
     numbers = {name: crc32(name.encode()) for name in set(whole.type)}
     item = np.fromiter(map(numbers.__getitem__, whole.type), np.int64, len(labels))
     return TokenScores(

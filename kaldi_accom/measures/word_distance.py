@@ -28,9 +28,8 @@ class WordList:
     @classmethod
     def of(cls, speech: Speech) -> "WordList":
         fit = np.flatnonzero(comparable(speech))
-        kept = [
-            n for same in group_by(fit, speech.words.types.__getitem__).values() for n in same[:_MOST_TOKENS]
-        ]
+        by_type = group_by(fit, speech.words.types.__getitem__)
+        kept = [word for same in by_type.values() for word in same[:_MOST_TOKENS]]
         return cls(speech.words.types[kept], speech.frames.take(np.array(kept, int)))
 
     @cached_property
@@ -78,15 +77,10 @@ class WordDistance:
         self, own: Sequence[Speech], partners: Sequence[WordList], strangers: Sequence[WordList], learnt: None
     ) -> TokenScores:
         wanted = partners[0].types
-        alike = [
-            each for each in strangers if len(wanted) and np.isin(wanted, each.types).mean() >= _LEAST_SHARED
-        ]
-        squares = np.column_stack(
-            [
-                np.concatenate([target.distances(speech, partners[0].spread) for speech in own]) ** 2
-                for target in (*partners, *alike[:_MOST_STRANGERS])
-            ]
-        )
+        alike = [s for s in strangers if len(wanted) and np.isin(wanted, s.types).mean() >= _LEAST_SHARED]
+        targets, unit = (*partners, *alike[:_MOST_STRANGERS]), partners[0].spread
+        by_part = [np.column_stack([target.distances(speech, unit) for target in targets]) for speech in own]
+        squares = np.concatenate(by_part) ** 2
         part = np.repeat(np.arange(len(own)), [len(speech.words) for speech in own])
         known = np.isfinite(squares[:, : len(partners)]).all(1)
         others = squares[:, len(partners) :]

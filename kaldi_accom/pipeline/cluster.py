@@ -104,9 +104,8 @@ class ClusterExecutor:
         while waiting or self._futures:
             while waiting and len(self._futures) < at_once:
                 batch = waiting.popleft()
-                future = self._client.submit(
-                    _Call(self._site, batch, written), pure=False, priority=len(waiting)
-                )
+                call = _Call(self._site, batch, written)
+                future = self._client.submit(call, pure=False, priority=len(waiting))
                 self._futures[future] = batch
                 future.add_done_callback(ended.put)
             with suppress(Empty):
@@ -244,9 +243,7 @@ def _look_again(folders: Iterable[Path]) -> None:
 @contextmanager
 def _dask_silenced() -> Iterator[None]:
     """It logs a traceback for every lost connection; those that matter reach the user as our own errors."""
-    loggers = [
-        logging.getLogger(name) for name in ("distributed", "distributed.client", "dask_jobqueue", "tornado")
-    ]
+    loggers = list(map(logging.getLogger, ("distributed", "distributed.client", "dask_jobqueue", "tornado")))
     levels = [logger.level for logger in loggers]
     for logger in loggers:
         logger.setLevel(logging.CRITICAL + 1)

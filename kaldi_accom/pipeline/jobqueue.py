@@ -30,10 +30,8 @@ class QueuedCluster:
             raise InputError(
                 f"A queue's job script cannot name {root}. Use a path without spaces, quotes or brackets."
             )
-        kind, options = (
-            getattr(dask_jobqueue, _CLASSES[placement.kind]),
-            _options(placement, root, run_folder),
-        )
+        kind = getattr(dask_jobqueue, _CLASSES[placement.kind])
+        options = _options(placement, root, run_folder)
         try:
             self.cluster = kind(job_cls=_keeping_refusals(kind.job_cls), **options)
         except (RuntimeError, ValueError) as error:
@@ -89,12 +87,8 @@ def _keeping_refusals(base: Any) -> type:
 def _options(placement: Placement, root: Path, run_folder: Path) -> dict[str, Any]:
     hours, minutes, seconds = map(int, placement.walltime.split(":"))
     walltime = 3600 * hours + 60 * minutes + seconds
-    retire = [
-        "--lifetime",
-        f"{_LIFETIME * walltime:.0f}s",
-        "--lifetime-stagger",
-        f"{_STAGGER * walltime:.0f}s",
-    ]
+    lifetime, stagger = (f"{share * walltime:.0f}s" for share in (_LIFETIME, _STAGGER))
+    retire = ["--lifetime", lifetime, "--lifetime-stagger", stagger]
     return {
         "job_name": "kaldi-accom",
         "cores": min(placement.cores, placement.nj),

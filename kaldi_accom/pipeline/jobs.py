@@ -1,6 +1,6 @@
 """What a study hands to the pipeline."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,9 @@ class Job:
 
     The function is given temporary paths with the same keys and file names, which are renamed when it
     returns. The job is stale when an output is missing or edited, or its fingerprint changes. That covers the
-    arguments, the file behind every `Path` among them, and the code that the function and the arguments'
-    classes import, but not where the experiment folder is. A job that writes such a path into its output also
-    takes it as text. What a job logs or prints goes to its log.
+    arguments, the file behind every `Path` among them, the files that it `reads`, and the code that the
+    function and the arguments' classes import, but not where the experiment folder is. A job that writes such
+    a path into its output also takes it as text. What a job logs or prints goes to its log.
     """
 
     name: str  # unique in its stage, and safe as a file name
@@ -24,6 +24,7 @@ class Job:
     arguments: Mapping[str, Any]  # plain values and paths, in lists, dicts, dataclasses or pydantic models
     outputs: Outputs
     cost: float = 1.0  # relative to the step's other jobs, as a rule seconds of audio
+    reads: Collection[str | Path] = ()  # more files that it opens, such as its tracks' audio; "" is none
     editable: bool = False  # an output that a person edited stays, and a later version goes beside it
     aside: bool = False  # no other job reads its outputs, so later steps and stages need not wait for it
 

@@ -43,9 +43,8 @@ class Receipt(TypedDict):
 def make_receipt(key: str, fingerprint: str, files: Mapping[str, Path]) -> Receipt:
     """`files` maps each output's path in the experiment to where it is now."""
     outputs = {name: [*_size_and_time(path.stat()), _digest(path)] for name, path in files.items()}
-    return Receipt(
-        job=key, seal=_hash(fingerprint, [entry[2] for entry in outputs.values()]), outputs=outputs
-    )
+    seal = _hash(fingerprint, [entry[2] for entry in outputs.values()])
+    return Receipt(job=key, seal=seal, outputs=outputs)
 
 
 def name_in(root: Path, path: Path) -> str:
@@ -72,7 +71,9 @@ class Ledger:
 
     def fingerprint(self, job: Job) -> str:
         self._modules, self.last_inputs = {job.function.partition(":")[0]}, set()
-        arguments = self._describe(job.arguments)
+        arguments = self._describe(
+            [job.arguments, [Path(name) for name in sorted({*map(str, job.reads)}) if name]]
+        )
         return _hash(code_digest(frozenset(self._modules)), job.function, arguments, self.output_names(job))
 
     def is_done(self, key: str, job: Job, fingerprint: str) -> bool:

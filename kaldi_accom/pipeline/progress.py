@@ -100,7 +100,7 @@ class Progress:
         if failure is None:
             self._stage.done += 1
         else:
-            self._stage.failures.append({"job": task.job.name, "message": failure, "log": str(task.log)})
+            self._stage.failures.append(task.failed(failure))
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=self._cost_done, counts=self._counts())
 

@@ -63,9 +63,7 @@ def _examine(stage: Stage, status: StageStatus, ledger: Ledger) -> None:
             failure = ledger.failures.get(task.key, {})
             if failure.get("fingerprint") == task.fingerprint:
                 status.state = "failed"
-                status.failures.append(
-                    {"job": task.job.name, "message": failure["message"], "log": str(task.log)}
-                )
+                status.failures.append(task.failed(failure["message"]))
         if stale:
             return
     status.state = "done"

@@ -27,6 +27,10 @@ class Task:
     def log(self) -> Path:
         return self.root / "log" / f"{self.key}.log"
 
+    def failed(self, message: str) -> dict[str, str]:
+        """As `status` lists it."""
+        return {"job": self.job.name, "message": message, "log": str(self.log)}
+
 
 @dataclass(frozen=True)
 class Failure:

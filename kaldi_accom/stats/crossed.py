@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kaldi_accom.stats.grouped import codes_of
 from kaldi_accom.stats.inference import Estimate
 
 
@@ -21,10 +22,9 @@ def crossed_mean(values: ArrayLike, factors: Sequence[ArrayLike]) -> Estimate:
     independent = residuals @ residuals * len(values) / (len(values) - 1)
     parts = [(independent, len(values) - 1)]
     for factor in factors:
-        totals = np.bincount(np.unique(np.asarray(factor, str), return_inverse=True)[1], residuals)
+        totals = np.bincount(codes_of(factor), residuals)
         if len(totals) > 1:
-            parts.append(
-                (max(0, totals @ totals * len(totals) / (len(totals) - 1) - independent), len(totals) - 1)
-            )
+            between = totals @ totals * len(totals) / (len(totals) - 1)
+            parts.append((max(0, between - independent), len(totals) - 1))
     variance = sum(part for part, _ in parts)
     return Estimate(float(values.mean()), float(np.sqrt(variance)), max(parts[1:] or parts)[1])

@@ -141,9 +141,8 @@ def turn_synchrony(heard: np.ndarray, reply: np.ndarray) -> Statistic:
     """The correlation of replies with the turns that they follow. The effect is that of their departures."""
     count, r, p = reply.shape[1], correlation(heard[1], reply[1])[0], math.nan
     if count >= FEWEST_VALUES and abs(r) <= 1:
-        error = _memory(_standard(heard[1]), _standard(reply[1])) * math.sqrt(
-            max(1 - r * r, 1e-12) / (count - 2)
-        )
+        independent = math.sqrt(max(1 - r * r, 1e-12) / (count - 2))
+        error = _memory(_standard(heard[1]), _standard(reply[1])) * independent
         p = Estimate(r, error, count - 2).p
     return Statistic(count, correlation(heard[0], reply[0])[0], 0.0, r, p)
 
@@ -151,9 +150,8 @@ def turn_synchrony(heard: np.ndarray, reply: np.ndarray) -> Statistic:
 def turn_convergence(distances: Series) -> Statistic:
     """The correlation with time of minus the distance at each exchange. The effect is the distance lost."""
     lost = trend(distances.time, -distances.values)
-    return Statistic(
-        len(distances), correlation(distances.time, -distances.values)[0], 0.0, lost.value, lost.p
-    )
+    r = correlation(distances.time, -distances.values)[0]
+    return Statistic(len(distances), r, 0.0, lost.value, lost.p)
 
 
 def beyond_gain(

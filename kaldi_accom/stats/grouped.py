@@ -3,6 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+
+def codes_of(labels: ArrayLike) -> np.ndarray:
+    """A number from 0 for each label, in their sorted order."""
+    return np.unique(np.asarray(labels, str), return_inverse=True)[1]
+
+
+def means_by(codes: np.ndarray, values: np.ndarray, weight: np.ndarray, count: int = 0) -> np.ndarray:
+    """The weighted mean of the values with each code."""
+    totals = np.bincount(codes, weight, count)
+    return np.bincount(codes, weight * values, count) / np.where(totals > 0, totals, np.nan)
 
 
 def mean_known(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:

@@ -53,9 +53,8 @@ class Estimate:
         """The difference from an independent estimate, with Welch's degrees of freedom."""
         variance = self.se**2 + other.se**2
         spread = self.se**4 / self.dof + other.se**4 / other.dof
-        return Estimate(
-            self.value - other.value, math.sqrt(variance), variance**2 / spread if spread else math.nan
-        )
+        dof = variance**2 / spread if spread else math.nan
+        return Estimate(self.value - other.value, math.sqrt(variance), dof)
 
 
 def mean_test(values: ArrayLike) -> Estimate:

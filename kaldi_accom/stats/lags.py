@@ -87,9 +87,8 @@ def _windowed(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
     n, of_x, of_y = sums(known), sums(x), sums(y)
     variances = (n * sums(x * x) - of_x**2) * (n * sums(y * y) - of_y**2)
-    return (n * sums(x * y) - of_x * of_y) / np.sqrt(
-        np.where((n > 4) & (variances > 1e-9), variances, np.nan)
-    )
+    known_variances = np.where((n > 4) & (variances > 1e-9), variances, np.nan)
+    return (n * sums(x * y) - of_x * of_y) / np.sqrt(known_variances)
 
 
 def _recurs(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ def test_on_a_shared_track_all_of_a_speakers_speech_is_heard_once_and_nobody_els
         "offset": 0.0,
     }
     tracks = [Track(**blank | numbers | {"id": name, "speaker": name}) for name in "ab"]
-    gather({name: tmp_path / name for name in ("open", "settled")}, tracks, tmp_path / "segments", [])
+    gather({name: tmp_path / name for name in ("open", "settled")}, tracks, tmp_path / "segments")
     passages = read_passages(tmp_path / "open")
     assert max(passage.edges[-1] for passage in passages) <= LONGEST + JOINT + 1e-6
     spans = [(passage.track, *span) for passage in passages for span in passage.spans]

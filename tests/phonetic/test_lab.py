@@ -57,7 +57,7 @@ def place(experiment, tmp_path):
         outputs = {name: tmp_path / name for name in (f"values-{tracks[0].batch}", "measures", "left_out")}
         if text is not None:
             (tmp_path / "lab.txt").write_bytes(text if isinstance(text, bytes) else text.encode())
-        place_values(outputs, sources, None if text is None else tmp_path / "lab.txt", wanted, tiers, [])
+        place_values(outputs, sources, None if text is None else tmp_path / "lab.txt", wanted, tiers)
         return [read_table(path) for path in outputs.values()]
 
     return run

@@ -10,7 +10,7 @@ import soundfile
 import kaldi_accom
 from benchmarks.phonetic import errors
 from kaldi_accom.corpus.simulation import simulate
-from kaldi_accom.replication.entrainment.columns import MEASURES
+from kaldi_accom.replication.entrainment.findings import MEASURES
 from tests.helpers import NAMES, changed_copy, edit_sheet, study
 
 FEATURES = {"pitch", "pitch_range", "intensity", "rate", "vowel_duration", "f1", "f2"}

@@ -53,9 +53,8 @@ class Directions:
         at_start = np.diag(dot(ahead, starts[:, :, 1:] - starts[:, :, :1]))
         self.scale = 1 / np.clip(at_start, 0.8 * gaps[:partners], 3 * gaps[:partners])
         ahead *= self.scale
-        self._per_gap = (
-            1 / np.r_[gaps[:partners] / self.scale, np.full(len(gaps) - partners + DECOYS, gaps[0])]
-        )
+        of_others = np.full(len(gaps) - partners + DECOYS, gaps[0])
+        self._per_gap = 1 / np.r_[gaps[:partners] / self.scale, of_others]
 
     def changed_alike(self, change: np.ndarray) -> np.ndarray:
         """(columns,): how much of a move toward each may be a room or a channel that changes for both.

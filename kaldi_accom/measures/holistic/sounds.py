@@ -110,9 +110,8 @@ def _shapes(frames: np.ndarray) -> np.ndarray:
         return (totals.take(stop, 0) - totals.take(first, 0)) / (stop - first)[:, None]
 
     shapes = mean(_NEIGHBOURS) - mean(_SURROUNDINGS)
-    shapes /= np.sqrt(
-        (np.sum(shapes**2, 0) / max(len(frames), 1) + 1e-12) * (1 + np.arange(leading.shape[1]))
-    )
+    variance = np.sum(shapes**2, 0) / max(len(frames), 1) + 1e-12
+    shapes /= np.sqrt(variance * (1 + np.arange(leading.shape[1])))
     lags = 2 * _NEIGHBOURS * np.arange(-1, 2)
     return np.hstack([shapes.take(rows + lag, 0, mode="clip") for lag in lags], dtype=np.float32)
 

@@ -67,18 +67,15 @@ class DialoguePaper(Analysis):
         for contrast in self.outline.contrasts:
             split = self.splits[contrast.pair]
             trained = {part.speaker: self._model(part.pair, part.speaker) for part in split.training}
+            sources = [self.outline.sources(part.tracks, PAPER) for part in contrast.parts]
             arguments = {
-                "parts": [
-                    (self.outline.sources(part.tracks, PAPER), split.tested_from(part))
-                    for part in contrast.parts
-                ],
+                "parts": list(zip(sources, map(split.tested_from, contrast.parts), strict=True)),
                 "own": trained.get(contrast.speaker),
                 "partners": {part.speaker: trained.get(part.speaker) for part in contrast.targets},
             }
             outputs = self.exp.table_parts(contrast.name, "scores", "r_paper", "unscored")
-            yield Job(
-                f"paper-{contrast.name}", f"{_HERE}.scoring:score", arguments, outputs, contrast.seconds
-            )
+            name = f"paper-{contrast.name}"
+            yield Job(name, f"{_HERE}.scoring:score", arguments, outputs, contrast.seconds)
 
     def analyze(self) -> Iterator[Job]:
         arguments = {"parts": [self.exp.work_file("r_paper", own.name) for own in self.outline.contrasts]}

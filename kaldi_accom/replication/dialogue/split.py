@@ -35,8 +35,5 @@ def _split(parts: Sequence[Part], train_share: float) -> Split:
         return Split("the first interaction", sessions[first])
     tracks = [track for part in sessions[first] for track in part.tracks]
     start, end = min(t.start + t.offset for t in tracks), max(t.end + t.offset for t in tracks)
-    return Split(
-        f"the first {train_share:.0%} of the conversation",
-        sessions[first],
-        start + train_share * (end - start),
-    )
+    cut = start + train_share * (end - start)
+    return Split(f"the first {train_share:.0%} of the conversation", sessions[first], cut)

@@ -25,22 +25,14 @@ def train(
 ) -> None:
     """On the words that start before `until` seconds into the interaction, unless the model is `given`."""
     speech, name = load_speech(sources), outputs["model"].stem
-    usable = (
-        (speech.words.time < until)
-        & (speech.words.excluded == "")
-        & (speech.frames.lengths >= settings.states)
-    )
+    words, lengths = speech.words, speech.frames.lengths
+    usable = (words.time < until) & (words.excluded == "") & (lengths >= settings.states)
     models = ModelSet(speech.kind, dimension=max(1, speech.frames.frames.shape[1]))
     if given:
         models = ModelSet(speech.kind, {name: _given_model(given, name, speech)})
     elif usable.sum() >= _FEWEST_EXAMPLES:
-        hmm, floor = train_hmm(
-            speech.frames.take(usable),
-            settings.states,
-            settings.components,
-            settings.passes,
-            settings.variance_floor,
-        )
+        shape = settings.states, settings.components
+        hmm, floor = train_hmm(speech.frames.take(usable), *shape, settings.passes, settings.variance_floor)
         models = ModelSet(speech.kind, {name: hmm}, floor)
     write_mmf(outputs["model"], models)
 

@@ -62,13 +62,11 @@ def speaker_points(rates: pd.DataFrame) -> pd.DataFrame:
 
 def _with_q(table: pd.DataFrame) -> pd.DataFrame:
     c_lda = table.set_index(NAMES)["c_lda"]
-    table["partner_c_lda"] = c_lda.reindex(
-        pd.MultiIndex.from_frame(table[["pair", "interaction", "partner"]])
-    ).array
+    partners = pd.MultiIndex.from_frame(table[["pair", "interaction", "partner"]])
+    table["partner_c_lda"] = c_lda.reindex(partners).array
     for name in table.columns.intersection([*_RATES, "turn_taking_change"]):
-        table.insert(
-            table.columns.get_loc(f"{name}_p") + 1, f"{name}_q", false_discovery_q(table[f"{name}_p"])
-        )
+        after_p = table.columns.get_loc(f"{name}_p") + 1
+        table.insert(after_p, f"{name}_q", false_discovery_q(table[f"{name}_p"]))
     covariates = [name for name in table if name.startswith(COVARIATE)]
     return table[[*_LEADING, *table.columns.difference([*_LEADING, *covariates], sort=False), *covariates]]
 
@@ -81,6 +79,5 @@ def _means(table: pd.DataFrame) -> Iterator[dict]:
             pairs = own.groupby("pair")[name].mean()
             rows = [effect_row(name, mean_test(pairs), int(pairs.count()), kind="mean")]
             rows += by_covariates(name, own[name], own["pair"], factors) if name in _RATES else []
-            yield from (
-                row | {"effect": f"{phase}: {row['effect']}", "measure": name, "phase": phase} for row in rows
-            )
+            for row in rows:
+                yield row | {"effect": f"{phase}: {row['effect']}", "measure": name, "phase": phase}

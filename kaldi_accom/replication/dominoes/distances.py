@@ -7,14 +7,15 @@ import numpy as np
 
 from kaldi_accom.engine.loading import load_tokens
 from kaldi_accom.engine.sources import Source
-from kaldi_accom.formats.audio import read_samples
 from kaldi_accom.formats.columns import from_columns, from_rows
 from kaldi_accom.formats.tables import write_table
 from kaldi_accom.models.dtw import path_distance
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.replication.dominoes import columns
+from kaldi_accom.replication.repetition.extraction import read_utterance
 from kaldi_accom.replication.repetition.saved import SavedDistance, read_distance
 from kaldi_accom.replication.repetition.vectors import LONGEST
+from kaldi_accom.stats.grouped import means_by
 from kaldi_accom.stats.influence import Words, matched_weights, ratio
 
 _MOST_TARGETS = 4  # of the partner's tokens of a word, so that the cost does not grow with their square
@@ -22,10 +23,8 @@ _UNSHARED = "has no usable token in one of the pre-tests"
 _UNFIT = f"left out of the study, silent, too short, or longer than {LONGEST:g} s"
 
 
-def measure(
-    outputs: Outputs, parts: Sequence[Sequence[Source]], model: Path, audio: Sequence[Path], fewest: int
-) -> None:
-    """`parts` are the later speech and the two pre-tests. `audio` is named so that changes are noticed."""
+def measure(outputs: Outputs, parts: Sequence[Sequence[Source]], model: Path, fewest: int) -> None:
+    """`parts` are the later speech and the two pre-tests."""
     saved = read_distance(model)
     spoken = [load_tokens(part, "word") for part in parts]
     shared = set.intersection(*({*words.types} for words in spoken)) - {""}
@@ -36,8 +35,9 @@ def measure(
     after, usual = (_distances(part, targets, saved) for part in parts[:2])
     words = Words([spoken[0].types, spoken[1].types])
     known = np.flatnonzero(np.isfinite(usual))
-    totals, counts = (np.bincount(words.codes[1][known], v, len(words.labels)) for v in (usual[known], None))
-    before = (totals / np.where(counts, counts, np.nan))[words.codes[0]]
+    before = means_by(words.codes[1][known], usual[known], np.ones(len(known)), len(words.labels))[
+        words.codes[0]
+    ]
     used = np.flatnonzero(np.isfinite(before + after))
     names = parts[0][0].names
     row = names | {"n_words_compared": len(used)}
@@ -58,12 +58,11 @@ def _distances(
     part: Sequence[Source], targets: Mapping[str, Sequence[np.ndarray]], saved: SavedDistance
 ) -> np.ndarray:
     """(words,) mean distances to the targets with the same label, or NaN."""
-    return np.array(
-        [
-            np.nan if frames is None else np.mean([path_distance(frames, other) for other in targets[label]])
-            for label, frames in _projected(part, set(targets), saved)
-        ]
-    )
+    distances = [
+        np.nan if frames is None else np.mean([path_distance(frames, other) for other in targets[label]])
+        for label, frames in _projected(part, set(targets), saved)
+    ]
+    return np.array(distances)
 
 
 def _projected(
@@ -77,8 +76,6 @@ def _projected(
         ):
             frames = None
             if label in wanted and not excluded and end - start <= LONGEST:
-                samples = read_samples(Path(track.audio), saved.vector.sample_rate, start, end)[
-                    :, track.channel
-                ]
+                samples = read_utterance(track, (start, end), saved.vector.sample_rate)
                 frames = saved.project(samples) if saved.vector.can_describe(samples) else None
             yield label, frames

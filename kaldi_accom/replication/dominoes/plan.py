@@ -120,9 +120,8 @@ class DominoesPaper(Analysis):
                 "roles": {part.speaker: contrast.role_in(part) for contrast, part in tests},
                 "vowels": self.exp.vowels_file,
             }
-            yield Job(
-                f"turns-{name}", f"{_HERE}.turns:time_turns", arguments, self.exp.table_parts(name, *_TIMED)
-            )
+            outputs = self.exp.table_parts(name, *_TIMED)
+            yield Job(f"turns-{name}", f"{_HERE}.turns:time_turns", arguments, outputs)
 
     def _distance_jobs(self) -> Iterator[Job]:
         if not self.settings.distance:
@@ -141,11 +140,11 @@ class DominoesPaper(Analysis):
             arguments = {
                 "parts": [self.outline.sources(each.tracks) for each in parts],
                 "model": model,
-                "audio": sorted({Path(track.audio) for each in parts for track in each.tracks}),
                 "fewest": self.settings.min_test_words,
             }
             outputs = self.exp.table_parts(part.name, *_MEASURED)
-            yield Job(f"distance-{part.name}", f"{_HERE}.distances:measure", arguments, outputs, part.seconds)
+            name, audio = f"distance-{part.name}", [track.audio for each in parts for track in each.tracks]
+            yield Job(name, f"{_HERE}.distances:measure", arguments, outputs, part.seconds, reads=audio)
 
     def analyze(self) -> Iterator[Job]:
         exp, measured = self.exp, _MEASURED if self.settings.distance else ()

@@ -33,10 +33,8 @@ def score(
     settings: DominoesPaperSettings,
 ) -> None:
     """`pretests` are the speaker's and the partner's. `strangers` has the non-partners', by name."""
-    spoken, (own, partner) = (
-        spoken_of(load_speech(sources), settings.vowel_frames),
-        map(read_pretest, pretests),
-    )
+    spoken = spoken_of(load_speech(sources), settings.vowel_frames)
+    own, partner = map(read_pretest, pretests)
     names, vowel_of = sources[0].names, read_vowels(vowels)
     row = names | {"n_words": len(spoken.labels)}
     row |= {"n_words_pretest": len(own.spoken.labels), "n_components": len(own.models[0])} if own else {}
@@ -53,10 +51,8 @@ def score(
         for name, pretest in known.items():
             _, c_llr, rates = _rates(spoken, own, pretest, _NON_PARTNER_SPLITS, vowel_of, settings)
             others.append(names | {"non_partner": name, "c_llr": c_llr[0], "c_lda": mean_rate(rates)[0]})
-    row |= {
-        f"{rate}_non_partners": mean_test([each[rate] for each in others]).value
-        for rate in ("c_llr", "c_lda")
-    }
+    for rate in ("c_llr", "c_lda"):
+        row[f"{rate}_non_partners"] = mean_test([each[rate] for each in others]).value
     write_table(from_rows(columns.RATES, [row]), outputs["rates"])
     write_table(from_rows(columns.VOWELS, by_vowel), outputs["vowels"])
     write_table(from_rows(columns.NON_PARTNERS, others), outputs["non_partners"])
@@ -80,9 +76,8 @@ def _rates(
 
 def as_in_the_paper(rates: Sequence[VowelRate]) -> dict[str, float]:
     """Table 1. With two groups of one size, the ANOVA is a t-test on their pooled degrees of freedom."""
-    table = pd.DataFrame(
-        [(rate.c_lda_paper, rate.c_lda_control) for rate in rates], columns=["paper", "control"], dtype=float
-    )
+    values = [(rate.c_lda_paper, rate.c_lda_control) for rate in rates]
+    table = pd.DataFrame(values, columns=["paper", "control"], dtype=float)
     count = table["paper"].count()
     difference = mean_test(table["paper"]).minus(mean_test(table["control"]))
     return {

@@ -38,9 +38,8 @@ def train(
     write_records(outputs["pretest"], {"pretest": pretest})
     name, gmms = outputs["model"].stem, pretest.models if pretest else []
     models = {f"{name}_split{number}": left_to_right([gmm]) for number, gmm in enumerate(gmms, 1)}
-    write_mmf(
-        outputs["model"], ModelSet(speech.kind, models, dimension=max(1, spoken.frames.frames.shape[1]))
-    )
+    dimension = max(1, spoken.frames.frames.shape[1])
+    write_mmf(outputs["model"], ModelSet(speech.kind, models, dimension=dimension))
 
 
 def _fit(words: Sequences, reference: np.ndarray, settings: DominoesPaperSettings) -> list[Gmm]:
@@ -48,7 +47,5 @@ def _fit(words: Sequences, reference: np.ndarray, settings: DominoesPaperSetting
     components = max(1, min(settings.components, supported))
     log.info("%d splits of %d frames, %d components", len(reference), len(words.frames), components)
     rng = np.random.default_rng(stable_hash(len(words), settings.seed, "models"))
-    return [
-        train_gmm(words.take(~half).frames, components, settings.passes, rng, settings.variance_floor)
-        for half in reference
-    ]
+    halves = (words.take(~half).frames for half in reference)
+    return [train_gmm(half, components, settings.passes, rng, settings.variance_floor) for half in halves]

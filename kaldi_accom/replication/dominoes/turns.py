@@ -37,9 +37,8 @@ def time_turns(outputs: Outputs, sources: Sequence[Source], roles: Mapping[str, 
     vowel_of = read_vowels(vowels)
     for source in sorted(sources, key=lambda source: source.track.start + source.track.offset):
         scenes.setdefault(source.track.scene, []).extend(_words(source, vowel_of))
-    changes = [
-        (a, b) for words in scenes.values() for a, b in pairwise(sorted(words)) if a.speaker != b.speaker
-    ]
+    successive = (both for words in scenes.values() for both in pairwise(sorted(words)))
+    changes = [(a, b) for a, b in successive if a.speaker != b.speaker]
     turns, paces = [], []
     for speaker, role in roles.items():
         names = sources[0].names | {"speaker": speaker}

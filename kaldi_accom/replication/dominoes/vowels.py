@@ -64,12 +64,9 @@ def _vowel_rate(
     counted = [own[usable] for own in counted]
     if not all(own.any(0).all() for own in counted):
         return VowelRate(vowel, counts, "its tokens are in too few words to split")
-    axes = np.array(
-        [
-            discriminant_axis(_frames(centres[1][~own]), _frames(centres[2][~other]), settings.shrinkage)
-            for own, other in zip(*counted[1:], strict=True)
-        ]
-    )
+    halves = zip(~counted[1], ~counted[2], strict=True)
+    training = ((_frames(centres[1][own]), _frames(centres[2][other])) for own, other in halves)
+    axes = np.array([discriminant_axis(own, other, settings.shrinkage) for own, other in training])
     projections = [axes @ own.mean(1).T for own in centres]  # each (splits, tokens)
     origin, end = (_mean(projections[side], ~counted[side], 1) for side in (1, 2))
     middle = (origin + end) / 2

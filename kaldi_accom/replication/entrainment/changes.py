@@ -11,7 +11,7 @@ from kaldi_accom.corpus.tracks import POSTTEST, PRETEST
 from kaldi_accom.inference.columns import WHO
 from kaldi_accom.inference.moves import COURSES
 from kaldi_accom.measures.speech import Speech
-from kaldi_accom.measures.values import FEWEST_TOKENS, Level, Means, Pattern, values_of
+from kaldi_accom.measures.values import FEWEST_TOKENS, Means, Pattern, ValueMeasure, values_of
 from kaldi_accom.replication.entrainment.columns import DISTANCES, SHIFT, SLOPE
 from kaldi_accom.stats.grouped import quantiles_by
 
@@ -42,7 +42,7 @@ class Place:
 
 
 def places_of(
-    measure: Level | Pattern, own: Sequence[Speech], partner: Speech, timed: bool = True
+    measure: ValueMeasure, own: Sequence[Speech], partner: Speech, timed: bool = True
 ) -> Iterator[Place]:
     """`own` is a speaker's pre-test if they have one, and then their other parts."""
     feature, theirs, tokens = measure.feature, measure.profile(partner), list(map(measure.values, own))
@@ -60,15 +60,8 @@ def places_of(
             if effect == SHIFT and not feature.unchecked:
                 distances = _distances([means[start], means[part]], theirs, pattern, logarithmic)
             names = (speech.interaction, measure.name, effect, unit, "distance" if pattern else "level")
-            yield Place(
-                *names,
-                logarithmic,
-                len(tokens[part].value),
-                levels[start],
-                np.nan if feature.unchecked else target,
-                gap,
-                *distances,
-            )
+            count, target = len(tokens[part].value), np.nan if feature.unchecked else target
+            yield Place(*names, logarithmic, count, levels[start], target, gap, *distances)
 
 
 def vowel_changes_of(own: Sequence[Speech], partner: Speech, timed: bool) -> Iterator[dict[str, Any]]:
@@ -97,10 +90,8 @@ def changes_of(places: pd.DataFrame, verdicts: pd.DataFrame, moves: pd.DataFrame
     table = places.astype(texts).merge(pd.concat(shares).astype(texts))
     gaps = gaps.rename(columns={"pair": "compared_as"})
     table = table.merge(gaps.astype(dict.fromkeys(gaps.columns.drop("line_gap"), str)), "left")
-    gap, logarithmic = (
-        table["gap"].fillna(table["line_gap"]).to_numpy(float),
-        table["logarithmic"].to_numpy(bool),
-    )
+    gap = table["gap"].fillna(table["line_gap"]).to_numpy(float)
+    logarithmic = table["logarithmic"].to_numpy(bool)
     share, low, high, se, level = table[["share", "low", "high", "se", "level"]].to_numpy(float).T
     made = {name: course(np.linspace(0, 1, 101)).mean() for name, course in COURSES.items()}
     early = level - np.nan_to_num(share * gap * table["course"].map(made).to_numpy(float))
@@ -136,9 +127,8 @@ def _distance(own: Means, theirs: Means) -> float:
     """Between two patterns: the standard deviation of their gaps."""
     gaps = theirs.at(own.labels) - own.mean
     known = np.isfinite(gaps)
-    return (
-        float(np.sqrt(np.cov(gaps[known], aweights=own.weight[known], ddof=0))) if known.sum() > 1 else np.nan
-    )
+    variance = np.cov(gaps[known], aweights=own.weight[known], ddof=0) if known.sum() > 1 else np.nan
+    return float(np.sqrt(variance))
 
 
 def _distances(own: Sequence[Means], theirs: Means, centred: bool, logarithmic: bool) -> list[float]:

@@ -4,9 +4,6 @@ from kaldi_accom.corpus.tracks import NAMES
 from kaldi_accom.formats.columns import counts, flags, numbers, texts
 from kaldi_accom.inference.columns import WHO
 
-MEASURES = ("proximity", "convergence", "approach", "synchrony")
-MEASURES += ("turn_proximity", "turn_convergence", "turn_synchrony")  # type: ignore[assignment]
-ENTRAINS, DISENTRAINS, FOLLOWS, NOT_TESTED = "entrains", "disentrains", "follows", "not tested"
 SLOPE, SHIFT = "slope", "shift"
 
 _PLACE = (

@@ -82,10 +82,8 @@ class _Voices:
         self, both: Sequence[Member], others: Sequence[Sequence[Member]], features: Sequence[Feature]
     ) -> Iterator[dict[str, Any]]:
         """`others` stand in for the partner of each."""
-        couples = [
-            both,
-            *((own, other) for own, theirs in zip(both, others, strict=True) for other in theirs),
-        ]
+        unmet = [(own, other) for own, theirs in zip(both, others, strict=True) for other in theirs]
+        couples = [both, *unmet]
         one, other = np.array([[self._row[member.key] for member in couple] for couple in couples]).T
         for feature in (feature for feature in features if feature.name in self._means):
             gaps = self._means[feature.name][one] - self._means[feature.name][other]

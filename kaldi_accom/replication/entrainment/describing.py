@@ -19,15 +19,7 @@ from kaldi_accom.formats.records import read_record
 from kaldi_accom.formats.tables import write_tables
 from kaldi_accom.measures.features import F1, F2, Feature
 from kaldi_accom.measures.screening import OVERLAPS
-from kaldi_accom.measures.values import (
-    FEWEST_TOKENS,
-    Level,
-    Means,
-    Pattern,
-    Values,
-    values_of,
-    without_frames,
-)
+from kaldi_accom.measures.values import FEWEST_TOKENS, Means, ValueMeasure, Values, values_of, without_frames
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.replication.entrainment import columns
 from kaldi_accom.replication.entrainment.arguments import Pairing
@@ -45,10 +37,8 @@ class MeasuredPart:
         self.names = part.sources[0].names | {"pair": pair}
         words, phones = (load_tokens(part.sources, level) for level in ("word", "phone"))
         vowels = phones.take(np.isfinite(values_of(phones, "vowel_duration")))
-        self.all, self.reasons = (
-            without_frames(track.speaker, track.interaction, words, vowels),
-            load_reasons(part),
-        )
+        self.all = without_frames(track.speaker, track.interaction, words, vowels)
+        self.reasons = load_reasons(part)
         self.speech = self.all.take(self.reasons == "")
         self.turn = np.zeros(len(words), int)  # 0 for none
 
@@ -63,7 +53,7 @@ def describe(
     parts: Sequence[Screened],
     heard: Sequence[Screened],
     pairings: Sequence[Pairing],
-    measures: Sequence[Level | Pattern],
+    measures: Sequence[ValueMeasure],
     ranges: Mapping[str, Path],
     contours: Sequence[Path],
     syllables_from: str,
@@ -77,26 +67,22 @@ def describe(
     for pairing in pairings:
         speeches, target = [spoken[n].speech for n in pairing.own], spoken[pairing.target].speech
         names = {"pair": pair, "speaker": speeches[0].speaker, "partner": target.speaker}
-        places = (
-            vars(place)
-            for measure in measures
-            for place in places_of(measure, speeches, target, pairing.timed)
-        )
-        rows["places"] += [names | {"compared_as": pairing.unit} | place for place in places]
+        for measure in measures:
+            for place in places_of(measure, speeches, target, pairing.timed):
+                rows["places"].append(names | {"compared_as": pairing.unit} | vars(place))
         rows["vowel_changes"] += [names | row for row in vowel_changes_of(speeches, target, pairing.timed)]
     for speaker, theirs in group_by(own, lambda each: each.speech.speaker).items():
         fitted = read_ranges(ranges[speaker]) if ranges else Ranges()
         counts = _counts(theirs)
         counts["syllables_from"] = syllables_from if counts["n_rate"] else ""
-        rows["speakers"].append({"pair": pair, "speaker": speaker} | counts | vars(fitted))
+        rows["phonetic_speakers"].append({"pair": pair, "speaker": speaker} | counts | vars(fitted))
     _normalise(spoken)
     turns = list(_turns(own, features, contours, turn_pause, rows)) if turn_pause else []
+    of_turns, of_words = columns.TURNS | added, columns.WORDS | added
     tables = {name: from_rows(kind, rows[name]) for name, kind in _SMALL.items()} | {
-        "turns": joined(
-            columns.TURNS | added, [from_columns(columns.TURNS | added, len(t["turn"]), t) for t in turns]
-        ),
-        "words": joined(columns.WORDS | added, [_words(each, columns.WORDS | added) for each in own]),
-        "vowels": joined(columns.VOWELS, list(map(_vowels, own))),
+        "phonetic_turns": joined(of_turns, [from_columns(of_turns, len(t["turn"]), t) for t in turns]),
+        "phonetic_words": joined(of_words, [_words(each, of_words) for each in own]),
+        "phonetic_vowels": joined(columns.VOWELS, list(map(_vowels, own))),
     }
     write_tables(tables, outputs)
 
@@ -104,9 +90,9 @@ def describe(
 _SMALL = {
     "places": columns.PLACES,
     "vowel_changes": columns.VOWEL_CHANGES,
-    "speakers": columns.SPEAKERS,
+    "phonetic_speakers": columns.SPEAKERS,
     "tests": columns.TESTS,
-    "means": columns.MEANS,
+    "feature_means": columns.MEANS,
 }
 
 
@@ -137,10 +123,8 @@ def _normalise(spoken: Sequence[MeasuredPart]) -> None:
         words = replace(words, values={**words.values, "intensity": values_of(words, "intensity") - centre})
         for feature, means in zip((F1, F2), baselines[own.speech.speaker], strict=True):
             usual, logs = means.at(shared) if len(shared) else means.mean, values_of(vowels, feature.name)
-            values |= {
-                f"{feature.name}_hz": np.exp(logs),
-                feature.name: logs - (usual.mean() if len(usual) else np.nan),
-            }
+            values[f"{feature.name}_hz"] = np.exp(logs)
+            values[feature.name] = logs - (usual.mean() if len(usual) else np.nan)
         own.all = replace(own.all, words=words, phones=replace(vowels, values={**vowels.values, **values}))
         own.speech = own.all.take(own.reasons == "")
 
@@ -152,7 +136,7 @@ def _turns(
     pause: float,
     rows: Mapping[str, list[dict[str, Any]]],
 ) -> Iterator[dict[str, Any]]:
-    """The cells of each interaction's turns. It adds their `tests` and `means` to `rows`."""
+    """The cells of each interaction's turns. It adds their `tests` and `feature_means` to `rows`."""
     frames: dict[str, np.ndarray] = {}
     for path in contours:
         frames |= cast(PerTrack, read_record(path, "contours", PerTrack)).by_track
@@ -174,14 +158,12 @@ def _turns(
 def _talker(own: MeasuredPart, scenes: Mapping[str, int], contours: Mapping[str, np.ndarray]) -> Talker:
     words, usable = own.all.words, own.reasons == ""
     firsts = {track: len(words) - 1 - n for n, track in enumerate(words.track[::-1])}
-    frames = np.concatenate(
-        [np.zeros((0, 2)), *(contours[t] + [n, 0] for t, n in firsts.items() if t in contours)]
-    )
+    voiced = [contours[track] + [first, 0] for track, first in firsts.items() if track in contours]
+    frames = np.concatenate([np.zeros((0, 2)), *voiced])
     word = frames[:, 0].astype(int)
     frames[:, 0] = (np.cumsum(usable) - 1)[word]
-    return Talker(
-        own.speech, np.array([scenes[t] for t in own.speech.words.track], int), frames[usable[word]]
-    )
+    scene = np.array([scenes[track] for track in own.speech.words.track], int)
+    return Talker(own.speech, scene, frames[usable[word]])
 
 
 def _place(own: MeasuredPart, word: np.ndarray) -> dict[str, Any]:
@@ -208,6 +190,5 @@ def _vowels(own: MeasuredPart) -> pa.Table:
     word = own.all.word_of_phones()
     kept = np.append(own.all.words.excluded == "", False)[word]
     vowels = own.all.phones.take(kept)
-    return from_columns(
-        columns.VOWELS, len(vowels), {**vowels.values, **vars(vowels), **_place(own, word[kept])}
-    )
+    cells = {**vowels.values, **vars(vowels), **_place(own, word[kept])}
+    return from_columns(columns.VOWELS, len(vowels), cells)

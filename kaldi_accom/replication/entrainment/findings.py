@@ -15,18 +15,14 @@ from kaldi_accom.measures.features import INTENSITY, Feature
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.replication.entrainment.arguments import Member
 from kaldi_accom.replication.entrainment.changes import CHANGES, changes_of
-from kaldi_accom.replication.entrainment.columns import (
-    DISENTRAINS,
-    ENTRAINS,
-    FOLLOWS,
-    MEASURES,
-    NOT_TESTED,
-    SLOPE,
-)
+from kaldi_accom.replication.entrainment.columns import SLOPE
 from kaldi_accom.replication.entrainment.comparing import comparisons
 from kaldi_accom.stats.inference import LEVEL, mean_test
 from kaldi_accom.stats.multiplicity import false_discovery_q
 
+MEASURES = ["proximity", "convergence", "approach", "synchrony"]
+MEASURES += ["turn_proximity", "turn_convergence", "turn_synchrony"]
+ENTRAINS, DISENTRAINS, FOLLOWS, NOT_TESTED = "entrains", "disentrains", "follows", "not tested"
 _SYMMETRIC = ("proximity", "convergence", "synchrony", "turn_convergence")
 _COLUMNS = [*WHO, "feature", "measure", "n", "value", "baseline", "effect", "p", "q", "finding", "note"]
 _AS_FINDING = {CONVERGES: ENTRAINS, DIVERGES: DISENTRAINS, NOT_CHECKED: NOT_TESTED, DRIFTS: NO_EVIDENCE}
@@ -41,7 +37,7 @@ def conclude(
     lags: int,
 ) -> None:
     needed = {"moves": [*WHO, "measure", "line_gap"]}
-    needed["turns"] = [*NAMES, "time", "duration", *(feature.name for feature in features)]
+    needed["phonetic_turns"] = [*NAMES, "time", "duration", *(feature.name for feature in features)]
     tables = {name: read_table(path, needed.get(name)) for name, path in inputs.items()}
     write_tables(conclusions(tables, members, features, lags), outputs)
 
@@ -51,12 +47,11 @@ def conclusions(
 ) -> dict[str, pd.DataFrame]:
     """A study without turns has only `changes`."""
     changes = changes_of(tables["places"], tables["measures"], tables["moves"])
-    if "turns" not in tables:
+    if "phonetic_turns" not in tables:
         return {"changes": changes[CHANGES]}
-    compared = comparisons(members, features, tables["turns"], tables["means"], lags)
-    approaches = (
-        changes[changes["effect"] == SLOPE].drop(columns="effect").rename(columns={"measure": "feature"})
-    )
+    compared = comparisons(members, features, tables["phonetic_turns"], tables["feature_means"], lags)
+    slopes = changes[changes["effect"] == SLOPE]
+    approaches = slopes.drop(columns="effect").rename(columns={"measure": "feature"})
     tests = _tests(pd.concat([tables["tests"], compared["proximity"]]), approaches, tables["measures"].empty)
     tests = _in_order(tests, [feature.name for feature in features])
     whole = (tests["measure"].isin(_SYMMETRIC)) & (tests.groupby("pair")["speaker"].transform("nunique") <= 2)
@@ -82,10 +77,8 @@ def _tests(tests: pd.DataFrame, approaches: pd.DataFrame, switched_off: bool) ->
     tests = tests.astype(dict.fromkeys([*keys, "measure", "note"], str)).reset_index(drop=True)
     mirrored = approaches.rename(columns={"speaker": "partner", "partner": "speaker"})
     one, other = (tests[keys].merge(own, "left", keys) for own in (approaches, mirrored))
-    closed, se = (
-        (one["moved"] + other["moved"]).to_numpy(float),
-        np.hypot(one["se"], other["se"]).to_numpy(float),
-    )
+    closed = (one["moved"] + other["moved"]).to_numpy(float)
+    se = np.hypot(one["se"], other["se"]).to_numpy(float)
     p = 2 * special.stdtr(np.minimum(one["dof"], other["dof"]).to_numpy(float), -np.abs(closed) / se)
     whole, by_turns = (tests["measure"] == name for name in ("convergence", "turn_convergence"))
     tests.loc[whole, ["effect", "p"]] = np.c_[closed, p][whole]
@@ -116,17 +109,14 @@ def _in_order(table: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
         "measure": MEASURES.index,
         "speaker": str,
     }
-    return table.sort_values(
-        list(ranks), key=lambda column: column.map(ranks[column.name]), ignore_index=True
-    )
+    return table.sort_values(list(ranks), key=lambda own: own.map(ranks[own.name]), ignore_index=True)
 
 
 def _with_findings(table: pd.DataFrame, effect: str, positive: str = ENTRAINS) -> pd.DataFrame:
     """`q` is over the whole table, but true effects in one feature must not lower the bar for another."""
     p = table["p"].astype(float)
-    q = np.maximum(
-        false_discovery_q(p), p.groupby(table["feature"]).transform(false_discovery_q).to_numpy(float)
-    )
+    within_feature = p.groupby(table["feature"]).transform(false_discovery_q).to_numpy(float)
+    q = np.maximum(false_discovery_q(p), within_feature)
     cases = [np.isnan(q), q >= LEVEL, table[effect].to_numpy(float) > 0]
     return table.assign(q=q, finding=np.select(cases, [TOO_LITTLE, NO_EVIDENCE, positive], DISENTRAINS))
 
@@ -147,9 +137,8 @@ def _overall(tests: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
             least = 1 if estimate * mean.value < 0 else p
         elif feature == INTENSITY.name:
             least = np.minimum(2 * mean_test(pairs["with_pitch"]).p_toward(mean.value), 1)
-        rows.append(
-            (feature, measure, mean.value, mean.low, mean.high, len(pairs), np.maximum(mean.p, least))
-        )
+        p = np.maximum(mean.p, least)
+        rows.append((feature, measure, mean.value, mean.low, mean.high, len(pairs), p))
     names = ["feature", "measure", "estimate", "ci_low", "ci_high", "n_pairs", "p"]
     return _with_findings(pd.DataFrame(rows, columns=names), "estimate")
 

@@ -34,10 +34,8 @@ def runs_of(turns: pd.DataFrame, features: Sequence[Feature]) -> dict[tuple[str,
     if turns.empty:
         return {}
     first = np.flatnonzero((turns[NAMES] != turns[NAMES].shift()).any(axis=1))
-    values, time = (
-        turns[[feature.name for feature in features]].to_numpy(float),
-        turns["time"].to_numpy()[first],
-    )
+    values = turns[[feature.name for feature in features]].to_numpy(float)
+    time = turns["time"].to_numpy()[first]
     weights = np.isfinite(values) * turns["duration"].to_numpy()[:, None]
     sums, totals = (np.add.reduceat(terms, first) for terms in (np.nan_to_num(values) * weights, weights))
     means = sums / np.where(totals > 0, totals, np.nan)
@@ -51,17 +49,10 @@ def following_of(
     """Rows for the tables that they name. `strangers` are those of each of the two."""
     counts, fewest = np.min([np.isfinite(own.values).sum(0) for own in both], 0), max(_FEWEST_TURNS, 3 * lags)
     ways = [(both[0], both[1]), (both[1], both[0])]  # the follower and the leader
-    profiles = [
-        lag_profile(
-            own.values,
-            leader.values,
-            own.latest_of(leader),
-            [s.values for s in others if len(s.time) >= fewest],
-            lags,
-        )
-        for (own, leader), others in zip(ways, strangers, strict=True)
-        if counts.max() >= fewest
-    ]
+    profiles = []
+    for (own, leader), others in zip(ways, strangers, strict=True) if counts.max() >= fewest else []:
+        stand_ins = [other.values for other in others if len(other.time) >= fewest]
+        profiles.append(lag_profile(own.values, leader.values, own.latest_of(leader), stand_ins, lags))
     for column in np.flatnonzero(counts).tolist():
         feature, named = features[column], {"feature": features[column].name, "n": counts[column]}
         t = np.array([[own.r.t[:, column], own.recurrence.t[:, column]] for own in profiles])

@@ -19,22 +19,15 @@ from kaldi_accom.formats.audio import SUFFIXES
 from kaldi_accom.formats.columns import counts, from_columns, from_rows, numbers, texts
 from kaldi_accom.formats.tables import write_table
 from kaldi_accom.measures.features import BY_WORD, FEATURES
-from kaldi_accom.measures.summaries import means_by
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.replication.entrainment import columns
 from kaldi_accom.replication.entrainment.lab_files import Measurements, Token, read_lab_table, read_lab_tier
+from kaldi_accom.stats.grouped import codes_of, means_by
 
 LAB_MEASURES = texts("measure", "unit", "source") | counts("n_tokens", "n_placed")
 NO_ROW, NO_WORD = "no row of the sheet has its file and speaker", "it lies in no word of its speaker"
 _EITHER = "it lies in two speakers' words, and names neither"
-_TAKEN = {
-    *FEATURES,
-    *columns.WORDS,
-    *columns.TURNS,
-    *vars(Tokens.at([], np.zeros(0), np.zeros(0))),
-    "level",
-    "holistic",
-}
+_TAKEN = {*FEATURES, *columns.WORDS, *columns.TURNS, *Tokens.__annotations__, "level", "holistic"}
 _SLACK = 0.06  # seconds by which a token may lie outside its word, as aligners are often that far out
 
 log = logging.getLogger(__name__)
@@ -47,18 +40,14 @@ def place_values(
     table: Path | None,
     wanted: Sequence[str],
     tiers: Sequence[str],
-    labels: Sequence[Path],
 ) -> None:
-    """`labels` are the files that hold the tiers, named so that a change in them is noticed."""
     given = [read_lab_table(table, wanted)] if table else []
     given += [read_lab_tier(name, [source.track for source in sources]) for name in dict.fromkeys(tiers)]
-    sizes = {
-        source.track.id: len(load_tokens([source], "word"))
-        for source in sorted(sources, key=lambda own: own.track.batch)
-    }
+    by_batch = sorted(sources, key=lambda source: source.track.batch)
+    sizes = {source.track.id: len(load_tokens([source], "word")) for source in by_batch}
     firsts = dict(zip(sizes, np.cumsum([0, *sizes.values()]).tolist(), strict=False))
     values: dict[str, np.ndarray] = {}
-    measures, left_out = [], []
+    measures, left_out, n_words = [], [], sum(sizes.values())
     for measured in given:
         placed, lost = _place(measured, sources)
         for name, unit in measured.units.items():
@@ -67,38 +56,22 @@ def place_values(
                 measure = f"lab_{measure}"
             measure += "_" * measure.endswith(BY_WORD)
             word = np.array([firsts[source.track.id] + index for _, source, index in own], int)
-            values[measure] = means_by(
-                word, _like_for_like(own, name), np.ones(len(own)), sum(sizes.values())
-            )
-            count, missed = (
-                sum(name in token.values for token in each)
-                for each in (measured.tokens, (t for t, _ in lost))
-            )
-            log.info("%s: %d of %d tokens lie in words", measure, count - missed, count)
-            measures.append(
-                {
-                    "measure": measure,
-                    "unit": unit,
-                    "source": Path(measured.source).name,
-                    "n_tokens": count,
-                    "n_placed": count - missed,
-                }
-            )
-        left_out += [
-            vars(token)
-            | {"audio": Path(token.file).name, "word": token.word or token.label}
-            | {"left_out_of": "a lab's own measures", "reason": reason}
-            for token, reason in lost
-        ]
+            values[measure] = means_by(word, _like_for_like(own, name), np.ones(len(own)), n_words)
+            count = sum(name in token.values for token in measured.tokens)
+            in_words = count - sum(name in token.values for token, _ in lost)
+            log.info("%s: %d of %d tokens lie in words", measure, in_words, count)
+            about = {"measure": measure, "unit": unit, "source": Path(measured.source).name}
+            measures.append(about | {"n_tokens": count, "n_placed": in_words})
+        for token, reason in lost:
+            names = {"audio": Path(token.file).name, "word": token.word or token.label}
+            left_out.append(vars(token) | names | {"left_out_of": "a lab's own measures", "reason": reason})
     for batch, own_sources in group_by(sources, lambda source: source.track.batch).items():
         tracks = [source.track.id for source in own_sources]
         rows = np.concatenate([firsts[track] + np.arange(sizes[track]) for track in tracks])
         cells = {"track": np.repeat(tracks, [sizes[track] for track in tracks]), "level": "word"}
         cells |= {name: column[rows] for name, column in values.items()}
-        write_table(
-            from_columns(texts("track", "level") | numbers(*values), len(rows), cells),
-            outputs[f"values-{batch}"],
-        )
+        kinds = texts("track", "level") | numbers(*values)
+        write_table(from_columns(kinds, len(rows), cells), outputs[f"values-{batch}"])
     write_table(from_rows(LAB_MEASURES, measures), outputs["measures"])
     write_table(from_rows(EXCLUDED, left_out), outputs["left_out"])
 
@@ -159,11 +132,8 @@ def _with_tracks(
         tail = next((tail for tail in _tails(file) if (tail, "", "") in index), file)
         found = index.get((tail, speaker, word)) or index.get((tail, speaker, ""), []) * bool(file or speaker)
         if not file or len({source.track.recording for source in found}) > 1:
-            found = [
-                s
-                for s in found
-                if pair in ("", _plain(s.track.pair)) and interaction in ("", s.track.interaction)
-            ]
+            found = [own for own in found if pair in ("", _plain(own.track.pair))]
+            found = [own for own in found if interaction in ("", own.track.interaction)]
         yield own, found
 
 
@@ -171,17 +141,13 @@ def _words_of(token: Token, source: Source, words: Tokens) -> list[int]:
     """The word nearest to its middle. With no time, it is known by its word, or is its file's only one."""
     middle = (token.start + token.end) / 2
     if np.isnan(middle):
-        return np.flatnonzero(
-            words.types == word_type(token.word) if token.word else np.ones(len(words))
-        ).tolist()
+        meant = words.types == word_type(token.word) if token.word else np.ones(len(words))
+        return np.flatnonzero(meant).tolist()
     if not (len(words) and source.track.start <= middle <= source.track.end):
         return []
     after = int(words.start.searchsorted(middle, "right"))
-    apart = {
-        n: max(words.start[n] - middle, middle - words.end[n])
-        for n in (after, after - 1)
-        if 0 <= n < len(words)
-    }
+    around = (n for n in (after, after - 1) if 0 <= n < len(words))
+    apart = {n: max(words.start[n] - middle, middle - words.end[n]) for n in around}
     nearest = min(apart, key=apart.__getitem__)
     return [nearest] if apart[nearest] <= _SLACK or source.track.text else []
 
@@ -189,17 +155,11 @@ def _words_of(token: Token, source: Source, words: Tokens) -> list[int]:
 def _like_for_like(placed: Sequence[Placed], name: str) -> np.ndarray:
     """The values without what their labels do to them, so that it does not matter which sounds were said."""
     values, weight = np.array([token.values[name] for token, _, _ in placed]), np.ones(len(placed))
-    labels, speakers = (
-        np.unique(np.array(own, str), return_inverse=True)[1]
-        for own in (
-            [token.label for token, _, _ in placed],
-            [source.track.speaker for _, source, _ in placed],
-        )
-    )
+    labels = codes_of([token.label for token, _, _ in placed])
+    speakers = codes_of([source.track.speaker for _, source, _ in placed])
     for _ in range(10):
-        values = (
-            values - means_by(labels, values - means_by(speakers, values, weight)[speakers], weight)[labels]
-        )
+        within_speakers = values - means_by(speakers, values, weight)[speakers]
+        values = values - means_by(labels, within_speakers, weight)[labels]
     return values
 
 

@@ -30,9 +30,9 @@ class Test:
 
 
 def add_measures(rows: Mapping[str, list[dict[str, Any]]], names: dict[str, str], turns: Turns) -> None:
-    """Adds rows to the tables `tests` and `means`. `names` are the pair and the interaction."""
+    """Adds rows to the tables `tests` and `feature_means`. `names` are the pair and the interaction."""
     rows["tests"].extend(names | vars(test) | vars(test.result) for test in _tests(turns))
-    rows["means"].extend(
+    rows["feature_means"].extend(
         names | {"speaker": own.speech.speaker, "feature": feature, "label": label, "mean": mean}
         for talker, own in enumerate(turns.talkers)
         for feature, label, mean in _means(turns, talker)
@@ -51,12 +51,11 @@ def _tests(turns: Turns) -> Iterator[Test]:
             replies = np.union1d(turns.exchanges(*both), turns.exchanges(*both[::-1]))
             distances = np.abs(placed[replies] - placed[replies - 1])
             known = np.isfinite(distances)
+            at_exchanges = Series(turns.middle[replies[known]], distances[known])
             results = {
                 "convergence": entrainment.convergence(*(turns.series(talker, placed) for talker in both)),
                 "synchrony": entrainment.synchrony(*plain),
-                "turn_convergence": entrainment.turn_convergence(
-                    Series((turns.time + turns.duration / 2)[replies[known]], distances[known])
-                ),
+                "turn_convergence": entrainment.turn_convergence(at_exchanges),
             }
             for name, result in results.items():
                 note = _FORMANTS_MAY_DRIFT if feature.pattern and name == "synchrony" else feature.unchecked
@@ -74,9 +73,7 @@ def _means(turns: Turns, talker: int) -> Iterator[tuple[str, str, float]]:
             yield from ((feature.name, *each) for each in zip(means.labels.tolist(), means.mean, strict=True))
         elif own := turns.series(talker, values := turns.typical[:, column]):
             others = (turns.talker != talker) & np.isfinite(values)
-            curve = entrainment.curves(
-                own, Series((turns.time + turns.duration / 2)[others], values[others])
-            )[1]
+            curve = entrainment.curves(own, Series(turns.middle[others], values[others]))[1]
             yield feature.name, "", (curve if len(curve) else own.values).mean()
 
 
@@ -90,9 +87,8 @@ def _replies(turns: Turns, both: tuple[int, ...], column: int) -> Iterator[Test]
     for measure in (entrainment.turn_proximity, entrainment.turn_synchrony):
         result, with_pitch = measure(heard, reply), np.nan
         if feature == INTENSITY:
-            after = np.append(departures, np.nan)[
-                np.where(np.isin(own + 1, turns.exchanges(*both[::-1])), own + 1, -1)
-            ]
+            answered = np.isin(own + 1, turns.exchanges(*both[::-1]))
+            after = np.append(departures, np.nan)[np.where(answered, own + 1, -1)]
             pitch = turns.departures[own, turns.features.index(PITCH)]
             with_pitch, p = entrainment.beyond_gain(heard[1], after, reply[1], pitch, result.effect)
             result = replace(result, p=np.maximum(result.p, p))

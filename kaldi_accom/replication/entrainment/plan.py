@@ -1,6 +1,6 @@
 """The jobs that single values add to a study: pitch, intensity, rate and vowels, and a lab's own."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -17,13 +17,14 @@ from kaldi_accom.measures import features as known
 from kaldi_accom.measures.features import Feature, label_of
 from kaldi_accom.measures.values import Level, Pattern
 from kaldi_accom.names import listed, safe_name
-from kaldi_accom.pipeline.jobs import Job
+from kaldi_accom.pipeline.jobs import Job, Outputs
 from kaldi_accom.replication.entrainment.arguments import Member, Pairing, Tracking
 from kaldi_accom.settings import setting_file
 from kaldi_accom.settings.phonetic import PhoneticSettings
 from kaldi_accom.settings.studies import DialogueSettings
 
 _HERE = __name__.rpartition(".")[0]
+_PROGRAMS = {"praat": "Praat", "builtin": "kaldi-accom's tracker, with Praat's methods"}
 _FITTING_TRACKS = 24  # of a speaker, spread over the study
 _OF_TURNS = ("phonetic", "phonetic_overall", "phonetic_agreement", "following", "recurrence", "lag_profiles")
 
@@ -72,7 +73,9 @@ class Entrainment(Analysis):
         ]
 
     def token_values(self, batch: str) -> list[Path]:
-        return [self._file("values", batch)] * self._phonetic + [self._file("lab", batch)] * self._has_lab
+        return [
+            self.exp.work_file(kind, batch) for kind in ["values"] * self._phonetic + ["lab"] * self._has_lab
+        ]
 
     def check(self) -> None:
         if self._phonetic and self.settings.tracker == "praat":
@@ -90,8 +93,8 @@ class Entrainment(Analysis):
             yield from self._describe_jobs()
             for kind, target in self._described.items():
                 covariates = self.exp.table_file("covariates") if target.parent.name == "results" else None
-                parts = (self._file(kind, name) for name in self._units)
-                yield gather_job(f"phonetic-{kind}", parts, target, covariates)
+                parts = (self.exp.work_file(kind, name) for name in self._units)
+                yield gather_job(kind, parts, target, covariates)
             yield self._conclude_job()
 
     @cached_property
@@ -100,19 +103,16 @@ class Entrainment(Analysis):
         return [*names, *_OF_TURNS * self._takes_turns] if self._features else []
 
     def exclusions(self) -> list[Path]:
-        return [self._file("lab", "left out")] * self._has_lab
+        return [self.exp.table_file("lab_left_out")] * self._has_lab
 
     def describe(self) -> str:
         settings, features = self.settings, self._features
         if not features:
             return ""
-        sentences = [
-            f"These single values were measured: {listed((label_of(own.name) for own in features), 99)}."
-        ]
+        labels = listed((label_of(own.name) for own in features), 99)
+        sentences = [f"These single values were measured: {labels}."]
         if known.PITCH in features:
-            program = (
-                "Praat" if settings.tracker == "praat" else "kaldi-accom's tracker, with Praat's methods"
-            )
+            program = _PROGRAMS[settings.tracker]
             sentences.append(
                 f"Pitch (by autocorrelation, every {1000 * settings.pitch_step:g} ms; Boersma, 1993) and any "
                 f"formants (by Burg's method) came from {program}, within ranges fitted to each speaker."
@@ -126,16 +126,23 @@ class Entrainment(Analysis):
             )
         return " ".join(sentences)
 
-    def _file(self, kind: str, name: str, suffix: str = "parquet") -> Path:
-        return self.exp.work_file(f"phonetic/{kind}", name, suffix)
-
     def _ranges_file(self, speaker: str) -> Path:
-        return self._file("ranges", safe_name(speaker), "npz")
+        return self.exp.work_file("ranges", safe_name(speaker), "npz")
 
-    def _tracking(self, tracks: Sequence[Track]) -> dict[str, object]:
-        """The audio files are named so that a job is stale when they change."""
+    def _contours_file(self, batch: str) -> Path:
+        return self.exp.work_file("contours", batch, "npz")
+
+    def _tracking_job(
+        self, name: str, function: str, tracks: Sequence[Track], outputs: Outputs, cost: float, **more: object
+    ) -> Job:
         how = Tracking(self.settings.pitch_step, self.settings.tracker, self._by_phones)
-        return {"how": how, "audio": _paths(track.audio for track in tracks), "vowels": self.exp.vowels_file}
+        arguments = {
+            "how": how,
+            "sources": self.outline.sources(tracks),
+            "vowels": self.exp.vowels_file,
+        } | more
+        audio = [track.audio for track in tracks]
+        return Job(name, f"{_HERE}.tracking:{function}", arguments, outputs, cost, reads=audio)
 
     def _lab_job(self) -> Job:
         exp, settings = self.exp, self.settings
@@ -144,11 +151,11 @@ class Entrainment(Analysis):
             "table": setting_file(settings.lab_table) if settings.lab_table else None,
             "wanted": settings.lab_columns,
             "tiers": settings.lab_tiers,
-            "labels": _paths(track.labels for track in exp.tracks if settings.lab_tiers),
         }
-        outputs = {f"values-{batch}": self._file("lab", batch) for batch in exp.batches}
+        outputs = {f"values-{batch}": exp.work_file("lab", batch) for batch in exp.batches}
         outputs |= {"measures": exp.table_file("lab_measures"), "left_out": self.exclusions()[0]}
-        return Job("lab-measures", f"{_HERE}.lab:place_values", arguments, outputs)
+        labels = [track.labels for track in exp.tracks if settings.lab_tiers]
+        return Job("lab-measures", f"{_HERE}.lab:place_values", arguments, outputs, reads=labels)
 
     def _ranges_jobs(self) -> Iterator[Job]:
         for speaker, tracks in self.exp.tracks_by("speaker").items():
@@ -158,44 +165,36 @@ class Entrainment(Analysis):
                 once, key=lambda t: (interaction_order(t.interaction), t.end - t.start, t.text, t.start)
             )
             spread = own[:: -(-len(own) // _FITTING_TRACKS)]
-            arguments = self._tracking(spread) | {"sources": self.outline.sources(spread)}
             outputs = {"ranges": self._ranges_file(speaker)}
-            yield Job(f"ranges-{safe_name(speaker)}", f"{_HERE}.tracking:fit_ranges", arguments, outputs, 24)
+            yield self._tracking_job(f"ranges-{safe_name(speaker)}", "fit_ranges", spread, outputs, 24)
 
     def _tracking_jobs(self) -> Iterator[Job]:
         for batch, tracks in self.exp.batches.items():
             ranges = {speaker: self._ranges_file(speaker) for speaker in sorted({t.speaker for t in tracks})}
-            arguments = self._tracking(tracks) | {"sources": self.outline.sources(tracks), "ranges": ranges}
-            outputs = {
-                "values": self._file("values", batch),
-                "contours": self._file("contours", batch, "npz"),
-            }
+            outputs = {"values": self.exp.work_file("values", batch), "contours": self._contours_file(batch)}
             seconds = sum(track.end - track.start for track in tracks)
-            yield Job(f"phonetic-{batch}", f"{_HERE}.tracking:measure_batch", arguments, outputs, seconds)
+            yield self._tracking_job(
+                f"phonetic-{batch}", "measure_batch", tracks, outputs, seconds, ranges=ranges
+            )
 
     @cached_property
     def _units(self) -> dict[str, list[Part]]:
         """The parts that one job describes: a pair's, or one speaker's where nobody takes turns."""
-        return group_by(
-            sorted(self.outline.parts.values(), key=lambda part: interaction_order(part.interaction)),
-            lambda part: safe_name(part.pair, *[part.speaker] * (not self._takes_turns)),
-        )
+        parts = sorted(self.outline.parts.values(), key=lambda part: interaction_order(part.interaction))
+        return group_by(parts, lambda part: safe_name(part.pair, *[part.speaker] * (not self._takes_turns)))
 
     @cached_property
     def _described(self) -> dict[str, Path]:
         """What each of those jobs writes, and where it is gathered."""
-        large = ["words", "vowels", *["turns"] * self._takes_turns]
-        return (
-            {kind: self.exp.root / "results" / f"phonetic_{kind}.parquet" for kind in large}
-            | {
-                kind: self._file("study", kind)
-                for kind in ("places", *("tests", "means") * self._takes_turns)
-            }
-            | {
-                "vowel_changes": self.exp.table_file("vowel_changes"),
-                "speakers": self.exp.table_file("phonetic_speakers"),
-            }
-        )
+        large = ["phonetic_words", "phonetic_vowels", *["phonetic_turns"] * self._takes_turns]
+        small = [
+            "places",
+            "vowel_changes",
+            "phonetic_speakers",
+            *("tests", "feature_means") * self._takes_turns,
+        ]
+        results = {name: self.exp.root / "results" / f"{name}.parquet" for name in large}
+        return results | self.exp.table_files(*small)
 
     def _describe_jobs(self) -> Iterator[Job]:
         contrasts = {(contrast.pair, contrast.speaker): contrast for contrast in self.outline.contrasts}
@@ -204,13 +203,9 @@ class Entrainment(Analysis):
             own = [contrasts[pair, speaker] for speaker in speakers if (pair, speaker) in contrasts]
             heard = [part for contrast in own for part in contrast.targets if part.speaker not in speakers]
             place = {key_of(part): number for number, part in enumerate([*parts, *heard])}
-            batches = sorted(
-                {
-                    track.batch
-                    for part in parts
-                    for track in part.tracks
-                    if self._takes_turns and self._phonetic
-                }
+            batches = {track.batch for part in parts for track in part.tracks}
+            contours = (
+                sorted(map(self._contours_file, batches)) if self._takes_turns and self._phonetic else []
             )
             arguments = {
                 "pair": pair,
@@ -228,20 +223,18 @@ class Entrainment(Analysis):
                 ],
                 "measures": self.measures(),
                 "ranges": {speaker: self._ranges_file(speaker) for speaker in speakers if self._phonetic},
-                "contours": [self._file("contours", batch, "npz") for batch in batches],
+                "contours": contours,
                 "syllables_from": "phones" if self._by_phones else "spelling",
                 "turn_pause": self.settings.turn_pause if self._takes_turns else None,
             }
-            outputs = {kind: self._file(kind, name) for kind in self._described}
+            outputs = self.exp.table_parts(name, *self._described)
             seconds = sum(part.seconds for part in parts)
             yield Job(f"phonetic-{name}", f"{_HERE}.describing:describe", arguments, outputs, seconds)
 
     def _conclude_job(self) -> Job:
         inputs = self.exp.table_files("moves", "measures", "measures_overall", "verdicts")
-        inputs |= {
-            kind: self._described[kind]
-            for kind in ("places", *("tests", "means", "turns") * self._takes_turns)
-        }
+        of_turns = ("tests", "feature_means", "phonetic_turns") * self._takes_turns
+        inputs |= {name: self._described[name] for name in ("places", *of_turns)}
         members = list(self._members()) if self._takes_turns else []
         arguments = {
             "inputs": inputs,
@@ -253,20 +246,12 @@ class Entrainment(Analysis):
         return Job("phonetic", f"{_HERE}.findings:conclude", arguments, outputs)
 
     def _members(self) -> Iterator[Member]:
-        strangers = {
-            (contrast.pair, contrast.speaker): tuple(
-                (own.part.pair, own.part.speaker)
-                for own in self.verdict.strangers_of(contrast)
-                if not own.borrowed
-            )
-            for contrast in self.outline.contrasts
-        }
+        strangers = {}
+        for contrast in self.outline.contrasts:
+            parts = (own.part for own in self.verdict.strangers_of(contrast) if not own.borrowed)
+            strangers[contrast.pair, contrast.speaker] = tuple((part.pair, part.speaker) for part in parts)
         for key, part in self.outline.parts.items():
             if part.interaction not in (PRETEST, POSTTEST):
                 task = self.outline.values_in(part, ["task"]) or part.interaction
                 group = self.outline.values_in(part, self.settings.match)
                 yield Member(*key, task, group, strangers.get((part.pair, part.speaker), ()))
-
-
-def _paths(names: Iterable[str]) -> list[Path]:
-    return [Path(name) for name in sorted(set(names)) if name]

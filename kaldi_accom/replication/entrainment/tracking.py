@@ -152,37 +152,25 @@ class Tracker:
         pitch = pitch_of_units(frames[:, 0].astype(int), frames[:, 1], len(words))
         of_words = (*pitch, intensity, snr, syllables, syllables / duration, 1000 * duration)
         of_phones = (vowels, np.where(vowels != "", 1000 * phones.duration, np.nan), *np.log(formants.T))
-        return (
-            dict(zip(_OF_WORDS, of_words, strict=True)),
-            dict(zip(_OF_PHONES, of_phones, strict=True)),
-            frames,
-        )
+        by_word = dict(zip(_OF_WORDS, of_words, strict=True))
+        return by_word, dict(zip(_OF_PHONES, of_phones, strict=True)), frames
 
     def _pitch(self, piece: Piece, floor: float, ceiling: float) -> np.ndarray:
         """(2, voiced frames): seconds in the recording, and Hz."""
-        times, hertz = prosody.pitch_contour(
-            piece.samples, piece.rate, self.how.pitch_step, floor, ceiling, self.how.tracker
-        )
+        step, tracker = self.how.pitch_step, self.how.tracker
+        times, hertz = prosody.pitch_contour(piece.samples, piece.rate, step, floor, ceiling, tracker)
         times = times + piece.origin
         return np.array([times, hertz])[:, piece.among(times)]
 
 
-def fit_ranges(
-    outputs: Outputs, how: Tracking, sources: Sequence[Source], audio: Sequence[Path], vowels: Path
-) -> None:
-    """`audio` is named so that a change in it is noticed."""
+def fit_ranges(outputs: Outputs, how: Tracking, sources: Sequence[Source], vowels: Path) -> None:
     ranges = Tracker(how).fit(list(map(_labelled_audio, sources)), read_vowels(vowels))
     log.info("Pitch from %g to %g Hz, and formants up to %g Hz", *astuple(ranges))
     write_records(outputs["ranges"], {"ranges": ranges})
 
 
 def measure_batch(
-    outputs: Outputs,
-    how: Tracking,
-    sources: Sequence[Source],
-    audio: Sequence[Path],
-    vowels: Path,
-    ranges: Mapping[str, Path],
+    outputs: Outputs, how: Tracking, sources: Sequence[Source], vowels: Path, ranges: Mapping[str, Path]
 ) -> None:
     """Writes token values, and the pitch of each voiced frame. `ranges` has a file for each speaker."""
     vowel_of, fitted = read_vowels(vowels), {name: read_ranges(path) for name, path in ranges.items()}
@@ -190,9 +178,8 @@ def measure_batch(
     contours = {}
     for source in sources:
         track, speech, own = source.track, _labelled_audio(source), fitted[source.track.speaker]
-        of_words, of_phones, contours[track.id] = Tracker(how).measure(
-            speech, vowel_of, own, track.unit == "word"
-        )
+        spelled = track.unit == "word"
+        of_words, of_phones, contours[track.id] = Tracker(how).measure(speech, vowel_of, own, spelled)
         cells["word"].append(of_words | {"track": speech.words.track})
         cells["phone"].append(of_phones | {"track": speech.phones.track})
     tables = []
@@ -214,9 +201,7 @@ def _labelled_audio(source: Source) -> LabelledAudio:
     def pieces(spans: Sequence[Span]) -> Iterator[Piece]:
         if spans and track.audio:
             rate = audio_info(track.audio).sample_rate
-            padded = [
-                (max(track.start, start - _MARGIN), min(track.end, end + _MARGIN)) for start, end in spans
-            ]
+            padded = np.add(spans, (-_MARGIN, _MARGIN)).clip(track.start, track.end).tolist()
             for span, (origin, _), excerpt in zip(
                 spans, padded, read_excerpts(track.audio, padded), strict=True
             ):

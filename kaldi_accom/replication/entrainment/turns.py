@@ -8,9 +8,9 @@ import numpy as np
 
 from kaldi_accom.measures.features import INTENSITY, PITCH, PITCH_RANGE, Feature
 from kaldi_accom.measures.speech import Speech
-from kaldi_accom.measures.summaries import means_by
 from kaldi_accom.measures.values import Means, Values
 from kaldi_accom.stats.entrainment import Series, departures, pitch_of_units, typical
+from kaldi_accom.stats.grouped import means_by
 
 
 @dataclass(frozen=True)
@@ -52,32 +52,29 @@ class Turns:
         counts = np.bincount(turn)
         duration = end[first + counts - 1] - start[first]
         of_words = np.split(turn, np.cumsum(sizes)[:-1])
-        return cls(
-            talkers, features, of_words, who[first], scene[first], start[first], duration, counts, usual
-        )
+        turns = who[first], scene[first], start[first], duration, counts
+        return cls(talkers, features, of_words, *turns, usual)
 
     def __len__(self) -> int:
         return len(self.time)
 
     @cached_property
+    def middle(self) -> np.ndarray:
+        return self.time + self.duration / 2
+
+    @cached_property
     def values(self) -> np.ndarray:
         """(turns, features). A vowel counts by its departure from the pair's mean for that vowel."""
-        turn = [
-            turns[own.frames[:, 0].astype(int)]
-            for own, turns in zip(self.talkers, self.of_words, strict=True)
-        ]
+        by_talker = zip(self.talkers, self.of_words, strict=True)
+        turn = np.concatenate([turns[own.frames[:, 0].astype(int)] for own, turns in by_talker])
         pitch = np.concatenate([own.frames[:, 1] for own in self.talkers])
-        of_frames = dict(
-            zip((PITCH, PITCH_RANGE), pitch_of_units(np.concatenate(turn), pitch, len(self)), strict=True)
-        )
+        of_frames = dict(zip((PITCH, PITCH_RANGE), pitch_of_units(turn, pitch, len(self)), strict=True))
         return np.column_stack([of_frames[f] if f in of_frames else self._mean(f) for f in self.features])
 
     @cached_property
     def typical(self) -> np.ndarray:
         """`values`, with NaN for each speaker's outliers."""
-        return self._by_talker(
-            lambda own: np.where(np.transpose([typical(c) for c in own.T]), own, np.nan), self.values
-        )
+        return self._by_talker(_without_outliers, self.values)
 
     @cached_property
     def departures(self) -> np.ndarray:
@@ -93,7 +90,7 @@ class Turns:
 
     def series(self, talker: int, values: np.ndarray) -> Series:
         own = (self.talker == talker) & np.isfinite(values)
-        return Series((self.time + self.duration / 2)[own], values[own])
+        return Series(self.middle[own], values[own])
 
     def exchanges(self, first: int, second: int) -> np.ndarray:
         """The turns of `second` that answer one of `first`."""
@@ -108,9 +105,8 @@ class Turns:
         return means_by(turn[known], value[known], weight[known], len(self))
 
     def _mean(self, feature: Feature) -> np.ndarray:
-        tokens = [
-            Values.of(own.speech, replace(feature, logarithmic=False), clip=False) for own in self.talkers
-        ]
+        plain = replace(feature, logarithmic=False)
+        tokens = [Values.of(own.speech, plain, clip=False) for own in self.talkers]
         if feature == INTENSITY:
             return 10 * np.log10(self.mean_of(tokens, [10 ** (own.value / 10) for own in tokens]))
         usual = [self.usual[feature.name].at(own.label) if feature.of_vowels else 0 for own in tokens]
@@ -125,10 +121,9 @@ class Turns:
 
 def usual_vowels(speeches: Sequence[Speech], features: Sequence[Feature]) -> dict[str, Means]:
     """For each vowel feature, the mean of each vowel in all this speech."""
-    return {
-        feature.name: Values.join(
-            [Values.of(own, replace(feature, logarithmic=False)) for own in speeches]
-        ).means()
-        for feature in features
-        if feature.of_vowels
-    }
+    plain = (replace(feature, logarithmic=False) for feature in features if feature.of_vowels)
+    return {own.name: Values.join([Values.of(speech, own) for speech in speeches]).means() for own in plain}
+
+
+def _without_outliers(values: np.ndarray) -> np.ndarray:
+    return np.where(np.transpose([typical(column) for column in values.T]), values, np.nan)

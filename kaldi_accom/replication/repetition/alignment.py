@@ -23,9 +23,8 @@ Stores = Mapping[Path, Sequence[str]]  # the tracks to read from each
 
 
 def read_frames(stores: Stores) -> dict[str, np.ndarray]:
-    return {
-        track: kept.frames for path, ids in stores.items() for track, kept in read_store(path, ids).items()
-    }
+    read = (read_store(path, tracks) for path, tracks in stores.items())
+    return {track: kept.frames for store in read for track, kept in store.items()}
 
 
 def draw(

@@ -49,14 +49,9 @@ def comparison_sets(pairs: pd.DataFrame) -> dict[str, ComparisonSet]:
         )
         held = np.isin(np.arange(len(names)), conditions[rows])
         note = _note(names[held & (mix == 0)], names[~held & (mix > 0)])
-        sets[name] = ComparisonSet(
-            distances,
-            weights / weights.sum(),
-            mean,
-            mean_square,
-            len(np.unique(speakers[rows][used])),
-            note if rows.any() else f"Empty. Among the test speakers it takes {SETS[name].need}.",
-        )
+        note = note if rows.any() else f"Empty. Among the test speakers it takes {SETS[name].need}."
+        n_speakers = len(np.unique(speakers[rows][used]))
+        sets[name] = ComparisonSet(distances, weights / weights.sum(), mean, mean_square, n_speakers, note)
     return sets
 
 

@@ -16,9 +16,8 @@ def pitch_at(samples: np.ndarray, sample_rate: int, times: np.ndarray) -> np.nda
     if not len(voiced):
         return np.full(len(times), np.nan)
     nearest = np.searchsorted((voiced[1:] + voiced[:-1]) / 2, times)
-    return np.where(
-        np.abs(voiced[nearest] - times) <= _STEP / 2 + 1e-6, prosody.semitones(hertz)[nearest], np.nan
-    )
+    near_enough = np.abs(voiced[nearest] - times) <= _STEP / 2 + 1e-6
+    return np.where(near_enough, prosody.semitones(hertz)[nearest], np.nan)
 
 
 def delivery_differences(a: np.ndarray, b: np.ndarray, path: np.ndarray) -> dict[str, float]:

@@ -36,20 +36,11 @@ def comparisons_table(sets: Sets) -> pd.DataFrame:
         mean, n = jackknife(pairs.mean, pairs.n_speakers), len(pairs.distances)
         spread = 1 - pairs.weights @ pairs.weights  # (n − 1) / n for equal weights
         variance = pairs.weights @ (pairs.distances - mean.value) ** 2
-        rows.append(
-            {
-                "set": name,
-                "n": n,
-                "mean": mean.value,
-                "sd": math.sqrt(variance / spread) if n and spread > 0 else math.nan,
-                "ci_low": mean.low,
-                "ci_high": mean.high,
-                "mean_unweighted": pairs.distances.mean() if n else math.nan,
-                "n_speakers": pairs.n_speakers,
-                "note": pairs.note,
-            }
-        )
-    return pd.DataFrame(rows)
+        sd = math.sqrt(variance / spread) if n and spread > 0 else math.nan
+        unweighted = pairs.distances.mean() if n else math.nan
+        rows.append((name, n, mean.value, sd, mean.low, mean.high, unweighted, pairs.n_speakers, pairs.note))
+    columns = ["set", "n", "mean", "sd", "ci_low", "ci_high", "mean_unweighted", "n_speakers", "note"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def effects_table(sets: Sets) -> pd.DataFrame:
@@ -99,10 +90,8 @@ def _sizes(sets: Sets) -> Iterator[dict[str, Any]]:
     repeats = sets[REPEATS]
     squares = {"repetition": (repeats.mean_square, repeats.n_speakers)}
     for change, name in CHANGES.items():
-        squares[change] = (
-            sets[name].mean_square - repeats.mean_square,
-            min(sets[name].n_speakers, repeats.n_speakers),
-        )
+        n_speakers = min(sets[name].n_speakers, repeats.n_speakers)
+        squares[change] = sets[name].mean_square - repeats.mean_square, n_speakers
         yield _size(f"delta_{change}", "size", *squares[change])
     condition, n_condition = squares.pop("condition")
     for change, (square, n_speakers) in squares.items():

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -39,10 +38,8 @@ def read_utterance(track: Track, span: Span, sample_rate: int) -> np.ndarray:
     return read_samples(track.audio, sample_rate, *span)[:, track.channel]
 
 
-def extract(
-    outputs: Outputs, audio: Sequence[Path], sources: Sequence[Source], vector: Vector, trim_db: float
-) -> None:
-    """One batch of recordings. `audio` is named so that a change in it is noticed."""
+def extract(outputs: Outputs, sources: Sequence[Source], vector: Vector, trim_db: float) -> None:
+    """One batch of recordings."""
     rate, stored, pitches, rows = vector.sample_rate, {}, {}, []
     for source in sources:
         track, (start, end) = source.track, untrimmed_span(source)

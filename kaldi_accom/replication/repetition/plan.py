@@ -83,14 +83,14 @@ class RepetitionPaper(Analysis):
             raise InputError(*problems)
         for name, tracks in exp.batches.items():
             arguments = {
-                "audio": sorted({Path(track.audio) for track in tracks}),
                 "sources": self.outline.sources(tracks),
                 "vector": self.vector,
                 "trim_db": self.settings.trim_db,
             }
             outputs = exp.table_parts(name, "utterances", "pitch") | {"features": exp.features_file(name)}
             seconds = sum(min(track.end - track.start, LONGEST) for track in tracks)
-            yield Job(name, f"{_HERE}.extraction:extract", arguments, outputs, seconds)
+            audio = [track.audio for track in tracks]
+            yield Job(name, f"{_HERE}.extraction:extract", arguments, outputs, seconds, reads=audio)
         yield from gather_jobs(exp, ["utterances"], list(exp.batches))
 
     def train(self) -> Iterator[Job]:
@@ -180,11 +180,8 @@ class RepetitionPaper(Analysis):
     def compared(self) -> dict[str, list[Pair]]:
         """The sets that have pairs. The linear one is measured on those of its twin."""
         most, seed = self.settings.comparison_pairs, self.settings.seed
-        sets = {
-            name: sample_pairs(self.test_tracks, SETS[name], most, seed)
-            for name in SETS
-            if name != TEXTS_LINEAR
-        }
+        names = (name for name in SETS if name != TEXTS_LINEAR)
+        sets = {name: sample_pairs(self.test_tracks, SETS[name], most, seed) for name in names}
         if not any(sets.values()):
             raise InputError(
                 f"{self.exp.sheet}: no two audible utterances of the test speakers differ in at most one of "
@@ -201,9 +198,7 @@ class RepetitionPaper(Analysis):
         jobs = []
         for name, pairs in self.compared.items():
             for label, given, cost in self._batches(name, pairs):
-                pitches = {
-                    self.exp.work_file("pitch", path.stem): ids for path, ids in given["stores"].items()
-                }
+                pitches = {self.exp.work_file("pitch", own.stem): ids for own, ids in given["stores"].items()}
                 given |= {"name": name, "model": self.model, "pitches": pitches}
                 outputs = self.exp.table_parts(label, "distances")
                 jobs.append(Job(label, f"{_HERE}.alignment:measure", given, outputs, cost))
@@ -227,9 +222,8 @@ class RepetitionPaper(Analysis):
         """For each job that aligns some of the pairs: its name, their arguments, and its cost."""
         for number, (batch, cost) in enumerate(batches(pairs, self.n_frames)):
             stored = {track.id: track.batch for pair in batch for track in pair}
-            stores = {
-                self.exp.features_file(own): ids for own, ids in group_by(stored, stored.__getitem__).items()
-            }
+            by_batch = group_by(stored, stored.__getitem__)
+            stores = {self.exp.features_file(own): tracks for own, tracks in by_batch.items()}
             yield f"{name}-{number:04d}", {"stores": stores, "pairs": [[a.id, b.id] for a, b in batch]}, cost
 
     def _problems(self) -> Iterator[str]:

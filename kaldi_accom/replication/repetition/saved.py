@@ -90,6 +90,5 @@ def _learned(fields: dict[str, Any]) -> LearnedDistance:
         raise ValueError("shapes that do not fit")
     if not all(np.isfinite(array).all() for array in arrays):
         raise ValueError("not numbers")
-    return LearnedDistance(
-        Classifier(matrix, float(threshold)), eigenvalues, projection, float(reduced_threshold)
-    )
+    classifier = Classifier(matrix, float(threshold))
+    return LearnedDistance(classifier, eigenvalues, projection, float(reduced_threshold))

@@ -44,9 +44,8 @@ def evaluate(outputs: Outputs, parts: Sequence[Path], speakers: Sequence[Sequenc
     """The classifier table. `speakers` has the two names of each pair in `parts`."""
     saved = read_distance(model)
     learned, size = saved.learned, len(saved.learned.projection)
-    equivalent, different = (
-        _read_classes(parts) if parts else [Sequences.from_lengths(np.empty((0, size)), [])] * 2
-    )
+    none = Sequences.from_lengths(np.empty((0, size)), [])
+    equivalent, different = _read_classes(parts) if parts else (none, none)
     names, numbers = np.unique(speakers, return_inverse=True)
     whose = numbers.reshape(-1, 2).repeat(equivalent.lengths, axis=0)
 

@@ -99,7 +99,8 @@ class FramesPlan:
             levels = self.outline.levels_file(source.track.batch) if self.settings.controls else None
             return replace(source, levels=levels)
 
-        for key, part in self.outline.parts.items():
+        # The speakers of one recording follow each other, so that its files are read once.
+        for key, part in sorted(self.outline.parts.items(), key=lambda item: item[1].tracks[0].batch):
             sources = []
             for source in self.outline.sources(part.tracks, self.verdict_store):
                 present = self.outline.sources(self.outline.present[source.track.id])

@@ -78,7 +78,7 @@ def _read_levels(path: Path) -> PerTrack:
 @kept_open
 def _read_by_track(path: Path) -> dict[tuple[str, str], Rows]:
     """A table in which the rows of each `track` and `level` stand together. ("", "") has no rows."""
-    table = read_arrow(path)
+    table = read_arrow(path, coded=True)
     columns = {name: _values(table[name]) for name in table.column_names}
     track, level = columns.pop("track"), columns.pop("level")
     firsts = np.flatnonzero(np.r_[len(track) > 0, (track[1:] != track[:-1]) | (level[1:] != level[:-1])])
@@ -89,10 +89,10 @@ def _read_by_track(path: Path) -> dict[tuple[str, str], Rows]:
 
 def _values(column: pa.ChunkedArray) -> np.ndarray:
     """Equal texts become one object, which is quick to make, to hash and to compare."""
-    if column.type != pa.string():
+    if not pa.types.is_dictionary(column.type):
         return column.to_numpy()
-    coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
-    return np.array(coded.dictionary.to_pylist(), object)[coded.indices.to_numpy()]
+    coded = column.combine_chunks()
+    return np.array([*coded.dictionary.to_pylist(), None], object)[coded.indices.fill_null(-1).to_numpy()]
 
 
 def load_tokens(sources: Sequence[Source], level: str) -> Tokens:
@@ -151,7 +151,7 @@ def load_usable(part: Screened) -> tuple[Speech, np.ndarray]:
 
 def load_reasons(part: Screened) -> np.ndarray:
     """For each word, why it is not fit for a verdict, or ""."""
-    return _values(read_arrow(part.reasons)["reason"])
+    return _values(read_arrow(part.reasons, coded=True)["reason"])
 
 
 def read_made(path: Any, measure: Measure, method: str) -> Any:

@@ -55,8 +55,7 @@ class Stream:
             raise ValueError(f"expected one channel, got samples of shape {block.shape}")
         while len(block):
             part, block = block[: self._room - self._filled], block[self._room - self._filled :]
-            _copy_samples(part, self._buffer[self._filled : self._filled + len(part)])
-            self._filled += len(part)
+            self._append(part)
             if self._filled == self._room:
                 self._analyse()
 
@@ -74,6 +73,19 @@ class Stream:
         # Where frames were skipped, differences are wrong only in the margins, which are not kept.
         vectors = append_deltas(statics, config)
         return vectors if self._wanted_rows is None else vectors.take(self._wanted_rows, 0)
+
+    def _append(self, source: np.ndarray) -> None:
+        target = self._buffer[self._filled : self._filled + len(source)]
+        is_half_of_stereo = source.strides[0] == 2 * source.itemsize and source.flags.aligned
+        if is_half_of_stereo and source.dtype in (np.int16, np.float32):
+            stereo = as_strided(source, (2 * len(source) - 1,), (source.itemsize,), writeable=False)
+            origin, window = self._origin + self._filled, self._front.clock.window
+            copy_even(stereo, target, self._starts[self._done :], origin, window)
+        else:
+            target[:] = source
+        if source.dtype.kind == "f" and not np.isfinite(target).all():
+            raise InputError("The audio has samples that are not numbers.")
+        self._filled += len(source)
 
     def _analyse(self) -> None:
         """Computes the frames that lie wholly in the buffer, and keeps the samples that later ones need."""
@@ -102,13 +114,3 @@ def _needed_frames(count: int, wanted: np.ndarray | None, config: FrontEndConfig
         needed[1:] |= needed[:-1]
         needed[:-1] |= needed[1:]
     return needed
-
-
-def _copy_samples(source: np.ndarray, target: np.ndarray) -> None:
-    is_half_of_stereo = source.strides[0] == 2 * source.itemsize and source.flags.aligned
-    if is_half_of_stereo and source.dtype in (np.int16, np.float32):
-        copy_even(as_strided(source, (2 * len(source) - 1,), (source.itemsize,), writeable=False), target)
-    else:
-        target[:] = source
-    if source.dtype.kind == "f" and not np.isfinite(target).all():
-        raise InputError("The audio has samples that are not numbers.")

@@ -31,10 +31,19 @@ class Shaping(NamedTuple):
 
 
 @_kernel
-def copy_even(source: ndarray, target: ndarray) -> None:
-    """One channel of interleaved stereo. numpy takes six times as long, not knowing the stride."""
-    for i in range(len(target)):
-        target[i] = source[2 * i]
+def copy_even(source: ndarray, target: ndarray, starts: ndarray, origin: int, window: int) -> None:
+    """One channel of interleaved stereo, from sample `origin` on, where the frames at `starts` need it.
+
+    numpy takes six times as long, not knowing the stride.
+    """
+    stop = 0
+    for start in starts:
+        first, stop = max(stop, start - origin), max(0, start - origin + window)
+        if first >= len(target):
+            break
+        both, one = source[2 * first :], target[first:stop]
+        for i in range(len(one)):
+            one[i] = both[2 * i]
 
 
 @_kernel

@@ -42,3 +42,21 @@ def sum_squares(samples: ndarray, first: ndarray, stop: ndarray) -> ndarray:
                 total += run[i] * run[i]
             out[span] += total
     return out
+
+
+@kernel(error_model="numpy", fastmath=True)
+def window_levels(
+    samples: ndarray, firsts: ndarray, length: int, full_scale: float
+) -> tuple[ndarray, ndarray]:
+    """For the `length` samples from each of `firsts`: their variance, and whether any reaches full scale."""
+    power, clipped = np.empty(len(firsts), np.float32), np.empty(len(firsts), np.bool_)
+    window = np.empty(length)
+    for n, first in enumerate(firsts):
+        part, total, squares, loud = samples[first : first + length], 0.0, 0.0, 0
+        for i in range(length):  # first into one place, so that the sums run as vectors
+            window[i] = part[i]
+        for i in range(length):
+            total, squares = total + window[i], squares + window[i] * window[i]
+            loud += abs(window[i]) >= full_scale
+        power[n], clipped[n] = max(length * squares - total**2, 0) / length**2, loud > 0
+    return power, clipped

@@ -47,9 +47,10 @@ def write_parts(
             writer.write_table(table if table.schema.equals(schema) else table.cast(schema))
 
 
-def open_table(path: Path) -> pq.ParquetFile:
+def open_table(path: Path, coded: bool = False) -> pq.ParquetFile:
+    """With `coded`, a text column is read as its distinct texts, and a number for each row."""
     try:
-        file = pq.ParquetFile(path)
+        file = pq.ParquetFile(path, read_dictionary=pq.read_schema(path).names if coded else None)
     except pa.ArrowInvalid as error:
         raise InputError(f"{path} is damaged. Delete it and run again.") from error
     check_version(path, (file.metadata.metadata or {}).get(_VERSION_KEY, b"unknown").decode())
@@ -64,8 +65,8 @@ def check_version(path: Path, version: str) -> None:
         )
 
 
-def read_arrow(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
-    with open_table(path) as file:
+def read_arrow(path: Path, columns: Sequence[str] | None = None, coded: bool = False) -> pa.Table:
+    with open_table(path, coded) as file:
         return file.read(columns, use_threads=False)
 
 

@@ -26,14 +26,12 @@ class LevelMeter:
         self._blocks = [(np.zeros(0), np.zeros(0, np.float32), np.zeros(0, bool))]
 
     def push(self, samples: np.ndarray) -> None:
-        skip = -self._position % (self._length * _EVERY)
-        count = max(0, len(samples) - skip) // self._length
-        windows = samples[skip : skip + count * self._length].reshape(count, self._length)[::_EVERY]
-        windows = windows.astype(np.float32)
-        centres = self._position + skip + self._length * (_EVERY * np.arange(len(windows)) + 0.5)
-        clipped = np.abs(windows).max(1) >= _FULL_SCALE
-        windows -= windows.mean(1, keepdims=True)
-        power = np.einsum("ij,ij->i", windows, windows) / self._length
+        from kaldi_accom.features.sample_kernels import window_levels
+
+        step = self._length * _EVERY
+        firsts = np.arange(-self._position % step, len(samples) - self._length + 1, step)
+        power, clipped = window_levels(samples, firsts, self._length, _FULL_SCALE)
+        centres = self._position + firsts + self._length / 2
         self._blocks.append((self._start + centres / self._rate, power, clipped))
         self._position += len(samples)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kaldi_accom.inference.scores import TokenScores
-from kaldi_accom.stats.grouped import codes_of, means_by
+from kaldi_accom.stats.grouped import coded, means_by
 
 _POINTS = 8  # of a course
 _FEWEST_TOKENS, _MOST_DRIVERS = 4, 5
@@ -42,7 +42,7 @@ def course(
         return
     part, time, weight = scores.part[kept], scores.time[kept], scores.weight[kept]
     places = np.column_stack([scores.toward[:, partner], toward_strangers(scores, partner, partners)])[kept]
-    codes = codes_of(scores.label[kept])
+    codes = coded(scores.label[kept])[1]
     usual = np.column_stack([means_by(codes, column, weight) for column in places.T])
     places += np.average(places, 0, weight) - usual[codes]
     for number in np.unique(part):
@@ -63,8 +63,8 @@ def drivers(
     labels: np.ndarray, word: np.ndarray, along: np.ndarray, position: np.ndarray, weight: np.ndarray
 ) -> list[Driver]:
     """The labels that add most to the least-squares slope of `position` on `along`, which rises by 1."""
-    names, codes = np.unique(labels.astype(str), return_inverse=True)
-    counts = np.bincount(np.unique(np.column_stack([codes, word]), axis=0)[:, 0], minlength=len(names))
+    names, codes = coded(labels)
+    counts = np.bincount(np.unique(word * len(names) + codes) % len(names), minlength=len(names))
     # A label that stands in one word alone shows how that word runs, and no change.
     centred = np.nan_to_num(along - means_by(codes, along, weight)[codes]) * (counts[codes] > 1)
     spread, covariation = (np.bincount(codes, weight * centred * values) for values in (centred, position))

@@ -18,7 +18,7 @@ from kaldi_accom.inference.scores import Line, TokenScores
 from kaldi_accom.measures.features import BY_WORD, Feature
 from kaldi_accom.measures.speech import Speech
 from kaldi_accom.models.sequences import Sequences
-from kaldi_accom.stats.grouped import codes_of, means_by, quantiles_by
+from kaldi_accom.stats.grouped import coded, means_by, quantiles_by
 
 FEWEST_TOKENS = 3  # of a vowel, for a speaker's average of it
 _FEWEST_LABELS = 4  # of a pattern
@@ -79,18 +79,18 @@ class Values:
         if feature.of_vowels and len(rows):
             vowels = tokens.values["vowel"][rows]
             label = types + " " + vowels if by_word else vowels
-            groups = codes_of(vowels)
+            groups = coded(vowels)[1]
         weight = tokens.duration[rows] if feature.by_duration else np.ones(len(rows))
         value = _clipped(value[rows], groups) if clip else value[rows]
-        return cls(word[rows], tokens.time[rows], types, label.astype(str), value, weight)
+        return cls(word[rows], tokens.time[rows], types, label, value, weight)
 
     @classmethod
     def join(cls, parts: Sequence["Values"]) -> "Values":
         return cls(*(np.concatenate([getattr(part, own.name) for part in parts]) for own in fields(cls)))
 
     def means(self, fewest: int = 1) -> Means:
-        labels, codes, counts = np.unique(self.label, return_inverse=True, return_counts=True)
-        weight, kept = np.bincount(codes, self.weight), counts >= fewest
+        labels, codes = coded(self.label)
+        weight, kept = np.bincount(codes, self.weight), np.bincount(codes) >= fewest
         return Means(labels[kept], means_by(codes, self.value, self.weight)[kept], weight[kept])
 
 
@@ -182,7 +182,7 @@ class Pattern(ValueMeasure):
     ) -> TokenScores:
         parts = [self.values(speech) for speech in own]
         whole = Values.join(parts)
-        labels, codes = np.unique(whole.label, return_inverse=True)
+        labels, codes = coded(whole.label)
         value, share = whole.value, np.bincount(codes, whole.weight)
         theirs = np.array([each.at(labels) for each in (*partners, *strangers)])
         share = share * np.isfinite(theirs[: len(partners)]).all(0)
@@ -222,7 +222,7 @@ def _beyond(gaps: np.ndarray, own: np.ndarray, share: np.ndarray) -> tuple[np.nd
 def _scores(parts: Sequence[Values], toward: np.ndarray, pooled: bool = False, **more: Any) -> TokenScores:
     """A token is compared with others of its word, or else of its label; if `pooled`, of any label."""
     whole = Values.join(parts)
-    labels = codes_of(whole.label)
+    labels = coded(whole.label)[1]
     numbers = {name: crc32(name.encode()) for name in set(whole.type)}
     item = np.fromiter(map(numbers.__getitem__, whole.type), np.int64, len(labels))
     return TokenScores(

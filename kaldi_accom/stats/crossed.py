@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kaldi_accom.stats.grouped import codes_of
+from kaldi_accom.stats.grouped import coded
 from kaldi_accom.stats.inference import Estimate
 
 
@@ -22,7 +22,7 @@ def crossed_mean(values: ArrayLike, factors: Sequence[ArrayLike]) -> Estimate:
     independent = residuals @ residuals * len(values) / (len(values) - 1)
     parts = [(independent, len(values) - 1)]
     for factor in factors:
-        totals = np.bincount(codes_of(factor), residuals)
+        totals = np.bincount(coded(factor)[1], residuals)
         if len(totals) > 1:
             between = totals @ totals * len(totals) / (len(totals) - 1)
             parts.append((max(0, between - independent), len(totals) - 1))

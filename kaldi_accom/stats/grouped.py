@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
-def codes_of(labels: ArrayLike) -> np.ndarray:
-    """A number from 0 for each label, in their sorted order."""
-    return np.unique(np.asarray(labels, str), return_inverse=True)[1]
+def coded(labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct labels in order, and each label's place among them. `np.unique` would sort them all."""
+    each = np.asarray(labels, object).tolist()
+    places = {label: place for place, label in enumerate(sorted(set(each)))}
+    return np.array(list(places), str), np.fromiter(map(places.__getitem__, each), int, len(each))
 
 
 def means_by(codes: np.ndarray, values: np.ndarray, weight: np.ndarray, count: int = 0) -> np.ndarray:
@@ -28,6 +30,8 @@ def quantiles_by(
     codes: np.ndarray, values: np.ndarray, shares: Sequence[float], count: int = 0
 ) -> np.ndarray:
     """(shares, codes): the quantiles of the values that have each code."""
-    ordered, sizes = np.append(values[np.lexsort((values, codes))], 0.0), np.bincount(codes, minlength=count)
+    order = np.argsort(values)  # in two passes, which is several times as quick as `np.lexsort`
+    order = order[np.argsort(codes[order].astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")]
+    ordered, sizes = np.append(values[order], 0.0), np.bincount(codes, minlength=count)
     places = np.cumsum(sizes) - sizes + np.outer(shares, np.maximum(sizes - 1, 0))
     return np.where(sizes > 0, np.interp(places, np.arange(len(ordered)), ordered), np.nan)

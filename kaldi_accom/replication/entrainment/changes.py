@@ -13,7 +13,7 @@ from kaldi_accom.inference.moves import COURSES
 from kaldi_accom.measures.speech import Speech
 from kaldi_accom.measures.values import FEWEST_TOKENS, Means, Pattern, ValueMeasure, values_of
 from kaldi_accom.replication.entrainment.columns import DISTANCES, SHIFT, SLOPE
-from kaldi_accom.stats.grouped import quantiles_by
+from kaldi_accom.stats.grouped import coded, quantiles_by
 
 CHANGES = [*WHO, "measure", "effect", "unit", "kind", "early", "late", "change", "change_low", "change_high"]
 CHANGES += ["partner_value", "toward", "verdict", "reason", *DISTANCES]
@@ -147,6 +147,6 @@ def _vowels(speech: Speech, start: float = 0, stop: float = 1) -> dict[str, tupl
     phones = speech.phones.take(slice(round(start * len(speech.phones)), round(stop * len(speech.phones))))
     logs = np.column_stack([values_of(phones, name) for name in ("f1", "f2")])
     known = np.isfinite(logs).all(1)
-    vowels, codes = np.unique(values_of(phones, "vowel")[known].astype(str), return_inverse=True)
+    vowels, codes = coded(values_of(phones, "vowel")[known])
     f1, f2 = (np.exp(quantiles_by(codes, own, [0.5])[0]) for own in logs[known].T)
     return dict(zip(vowels.tolist(), zip(np.bincount(codes), f1, f2, strict=True), strict=True))

@@ -22,7 +22,7 @@ from kaldi_accom.measures.features import BY_WORD, FEATURES
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.replication.entrainment import columns
 from kaldi_accom.replication.entrainment.lab_files import Measurements, Token, read_lab_table, read_lab_tier
-from kaldi_accom.stats.grouped import codes_of, means_by
+from kaldi_accom.stats.grouped import coded, means_by
 
 LAB_MEASURES = texts("measure", "unit", "source") | counts("n_tokens", "n_placed")
 NO_ROW, NO_WORD = "no row of the sheet has its file and speaker", "it lies in no word of its speaker"
@@ -155,8 +155,8 @@ def _words_of(token: Token, source: Source, words: Tokens) -> list[int]:
 def _like_for_like(placed: Sequence[Placed], name: str) -> np.ndarray:
     """The values without what their labels do to them, so that it does not matter which sounds were said."""
     values, weight = np.array([token.values[name] for token, _, _ in placed]), np.ones(len(placed))
-    labels = codes_of([token.label for token, _, _ in placed])
-    speakers = codes_of([source.track.speaker for _, source, _ in placed])
+    labels = coded([token.label for token, _, _ in placed])[1]
+    speakers = coded([source.track.speaker for _, source, _ in placed])[1]
     for _ in range(10):
         within_speakers = values - means_by(speakers, values, weight)[speakers]
         values = values - means_by(labels, within_speakers, weight)[labels]

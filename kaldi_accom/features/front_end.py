@@ -44,7 +44,8 @@ class Stream:
         self._starts = np.flatnonzero(needed) * clock.shift
         self._wanted_rows = None if wanted is None else needed.cumsum()[wanted] - 1
         self._statics = np.empty((len(self._starts), config.static_size), np.float32)
-        self._room = min(n_samples, _BATCH) + clock.window
+        self._batch = min(n_samples, _BATCH)
+        self._room = self._batch + clock.window
         self._buffer = np.zeros(self._room + LANES, np.float32)
         self._origin = 0  # the sample at the start of the buffer
         self._filled = 0
@@ -56,7 +57,7 @@ class Stream:
         while len(block):
             part, block = block[: self._room - self._filled], block[self._room - self._filled :]
             self._append(part)
-            if self._filled == self._room:
+            if self._filled >= self._batch:  # at once, while the samples are in the processor's cache
                 self._analyse()
 
     def finish(self) -> np.ndarray:

@@ -18,7 +18,7 @@ from kaldi_accom.corpus.tokens import Tokens
 from kaldi_accom.corpus.vowels import read_inventory
 from kaldi_accom.features.prosody import channel_samples
 from kaldi_accom.formats.columns import from_rows
-from kaldi_accom.inference.families import as_one_family
+from kaldi_accom.inference.findings import as_one_family
 from kaldi_accom.measures.features import F1, F2, INTENSITY, PITCH, PITCH_RANGE, RATE, VOWEL_DURATION, Feature
 from kaldi_accom.measures.values import Level, Pattern, without_frames
 from kaldi_accom.replication.entrainment import columns

@@ -13,7 +13,7 @@ import pyarrow as pa
 from kaldi_accom.corpus.alphabets import is_disc
 from kaldi_accom.corpus.row import OpenedRow
 from kaldi_accom.formats.tiers import Tier
-from kaldi_accom.settings.corpus import CorpusSettings
+from kaldi_accom.settings.groups import CorpusSettings
 
 SLACK = 0.021  # seconds by which a time may be off through rounding alone: two of an aligner's frames
 REASONS = (

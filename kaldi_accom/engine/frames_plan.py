@@ -18,7 +18,7 @@ from kaldi_accom.frames.kinds import frames_named
 from kaldi_accom.frames.protocol import FrameExtractor
 from kaldi_accom.pipeline.jobs import Job
 from kaldi_accom.settings import setting_file
-from kaldi_accom.settings.engine import VerdictSettings
+from kaldi_accom.settings.groups import VerdictSettings
 
 _HERE = "kaldi_accom.engine"
 

@@ -13,7 +13,7 @@ from kaldi_accom.formats.columns import from_rows, numbers, texts
 from kaldi_accom.formats.tables import read_table, write_table, write_tables
 from kaldi_accom.inference.columns import COVARIATE, WHO
 from kaldi_accom.inference.covariates import by_covariates, covariates_of, name_covariates
-from kaldi_accom.inference.families import as_one_family
+from kaldi_accom.inference.findings import as_one_family
 from kaldi_accom.inference.outcomes import relate
 from kaldi_accom.inference.verdicts import judge
 from kaldi_accom.inference.words import NOT_CHECKED, TOO_LITTLE

@@ -14,7 +14,7 @@ from kaldi_accom.features.config import read_front_end
 from kaldi_accom.frames.htk import HtkFrames
 from kaldi_accom.frames.protocol import FrameExtractor
 from kaldi_accom.settings import setting_file
-from kaldi_accom.settings.engine import FeatureSettings
+from kaldi_accom.settings.groups import FeatureSettings
 
 PAPER, VERDICT = "paper", "verdict"  # the two kinds of frames that a study may have
 Key = tuple[str, str, str]  # pair, interaction, speaker

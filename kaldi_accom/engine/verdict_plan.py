@@ -23,7 +23,7 @@ from kaldi_accom.inference.scores import Compared
 from kaldi_accom.measures.protocol import Measure
 from kaldi_accom.measures.variants import WithoutWords
 from kaldi_accom.pipeline.jobs import Job, Step
-from kaldi_accom.settings.engine import VerdictSettings
+from kaldi_accom.settings.groups import VerdictSettings
 
 _HERE = "kaldi_accom.engine"
 _SAMPLE = 48  # speakers from whom the measures learn

@@ -20,7 +20,7 @@ from kaldi_accom.formats.mmf import ModelSet, read_mmf, write_mmf
 from kaldi_accom.frames.store import word_key
 from kaldi_accom.names import safe_name
 from kaldi_accom.replication.dialogue.split import splits_of
-from kaldi_accom.settings.papers import DialoguePaperSettings
+from kaldi_accom.settings.groups import DialoguePaperSettings
 
 
 def write_htk(exp: Experiment, target: Destination) -> None:

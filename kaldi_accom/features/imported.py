@@ -24,7 +24,7 @@ from kaldi_accom.formats.file_version import file_version
 from kaldi_accom.formats.htk_labels import UNITS_PER_SECOND
 from kaldi_accom.formats.htk_parameters import read_parameters
 from kaldi_accom.formats.kaldi_tables import Line, Place, command_in, find_listed, read_kaldi_table
-from kaldi_accom.settings.engine import FeatureSettings
+from kaldi_accom.settings.groups import FeatureSettings
 
 if TYPE_CHECKING:
     from kaldi_accom.corpus.tracks import Track

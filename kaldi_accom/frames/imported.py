@@ -9,7 +9,7 @@ from kaldi_accom.features.imported import read_imported
 from kaldi_accom.frames.htk import owned_frames
 from kaldi_accom.frames.protocol import FrameStream, WordFrames
 from kaldi_accom.models.sequences import Sequences
-from kaldi_accom.settings.engine import FeatureSettings
+from kaldi_accom.settings.groups import FeatureSettings
 
 
 @dataclass(frozen=True)

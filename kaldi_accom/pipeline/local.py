@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -45,3 +46,19 @@ class LocalExecutor:
             outcomes.append(execute(task, self._run_folder))
             check_not_stopped()
         return outcomes
+
+
+class Aside:
+    """Jobs that nothing waits for, done in one more process while the run goes on."""
+
+    def __init__(self, batch: Batch, run_folder: Path) -> None:
+        self.batch, self._pool, self._thread = batch, WorkerPool(run_folder), ThreadPoolExecutor(1)
+        self.outcomes = self._thread.submit(self._run)
+
+    def close(self) -> None:
+        self._pool.close()
+        self._thread.shutdown()
+
+    def _run(self) -> list[Outcome]:
+        with closing(self._pool):
+            return self._pool.run(self.batch)

@@ -18,7 +18,7 @@ from kaldi_accom.pipeline.signals import check_not_stopped, stoppable
 from kaldi_accom.pipeline.tasks import Batch, Executor, Failure, Outcome, Task, rounds
 
 if TYPE_CHECKING:
-    from kaldi_accom.pipeline.aside import Aside
+    from kaldi_accom.pipeline.local import Aside
 
 
 def run_stages(
@@ -163,7 +163,7 @@ class _Run:
         if self._placement.kind != "local" or self._placement.nj == 1:
             self._do(tasks)
             return
-        from kaldi_accom.pipeline.aside import Aside
+        from kaldi_accom.pipeline.local import Aside
 
         self._asides.append(Aside(tasks, self._folder))
         for task in tasks:

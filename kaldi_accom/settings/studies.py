@@ -2,10 +2,16 @@
 
 from dataclasses import dataclass
 
-from kaldi_accom.settings.corpus import CorpusSettings
-from kaldi_accom.settings.engine import FeatureSettings, VerdictSettings
-from kaldi_accom.settings.papers import DialoguePaperSettings, DominoesPaperSettings, RepetitionPaperSettings
-from kaldi_accom.settings.phonetic import PhoneticSettings, ValueSettings
+from kaldi_accom.settings.groups import (
+    CorpusSettings,
+    DialoguePaperSettings,
+    DominoesPaperSettings,
+    FeatureSettings,
+    PhoneticSettings,
+    RepetitionPaperSettings,
+    ValueSettings,
+    VerdictSettings,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from kaldi_accom.corpus.tokens import Tokens
-from kaldi_accom.inference.families import as_one_family
+from kaldi_accom.inference.findings import as_one_family
 from kaldi_accom.inference.line import along_line
 from kaldi_accom.inference.moves import estimate_moves
 from kaldi_accom.inference.scores import Compared

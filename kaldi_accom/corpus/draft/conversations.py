@@ -19,7 +19,7 @@ from kaldi_accom.corpus.tracks import POSTTEST, PRETEST
 from kaldi_accom.errors import InputError
 from kaldi_accom.formats.audio import audio_info
 from kaldi_accom.names import listed
-from kaldi_accom.settings.corpus import CorpusSettings
+from kaldi_accom.settings.groups import CorpusSettings
 
 MOST_MEMBERS = 8  # more files than this in a folder are not taken for one call's
 # Such names tell the sides of one recording apart, and are not the same people in the next.

@@ -11,7 +11,7 @@ from kaldi_accom.names import safe_name
 from kaldi_accom.pipeline.jobs import Job
 from kaldi_accom.replication.dialogue.split import Split, splits_of
 from kaldi_accom.settings import setting_file
-from kaldi_accom.settings.papers import DialoguePaperSettings
+from kaldi_accom.settings.groups import DialoguePaperSettings
 from kaldi_accom.settings.studies import DialogueSettings
 
 _HERE = "kaldi_accom.replication.dialogue"

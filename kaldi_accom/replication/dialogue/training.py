@@ -11,7 +11,7 @@ from kaldi_accom.measures.speech import Speech
 from kaldi_accom.models.hmm import Hmm
 from kaldi_accom.models.training import train_hmm
 from kaldi_accom.pipeline.jobs import Outputs
-from kaldi_accom.settings.papers import DialoguePaperSettings
+from kaldi_accom.settings.groups import DialoguePaperSettings
 
 _FEWEST_EXAMPLES = 3  # under which HERest trains nothing
 

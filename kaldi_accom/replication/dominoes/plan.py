@@ -15,7 +15,7 @@ from kaldi_accom.formats.tables import read_rows
 from kaldi_accom.names import safe_name
 from kaldi_accom.pipeline.jobs import Job
 from kaldi_accom.settings import setting_file
-from kaldi_accom.settings.papers import DominoesPaperSettings
+from kaldi_accom.settings.groups import DominoesPaperSettings
 from kaldi_accom.settings.studies import DominoesSettings
 
 _HERE = "kaldi_accom.replication.dominoes"

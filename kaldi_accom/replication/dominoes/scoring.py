@@ -17,7 +17,7 @@ from kaldi_accom.replication.dominoes import columns
 from kaldi_accom.replication.dominoes.comparison import RateComparison
 from kaldi_accom.replication.dominoes.spoken import Pretest, Spoken, read_pretest, spoken_of
 from kaldi_accom.replication.dominoes.vowels import VowelRate, mean_rate, vowel_rates
-from kaldi_accom.settings.papers import DominoesPaperSettings
+from kaldi_accom.settings.groups import DominoesPaperSettings
 from kaldi_accom.stats.inference import Estimate, mean_test
 
 _NON_PARTNER_SPLITS = 2  # enough to hold every word out once

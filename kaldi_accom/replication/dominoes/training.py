@@ -17,7 +17,7 @@ from kaldi_accom.names import stable_hash
 from kaldi_accom.pipeline.jobs import Outputs
 from kaldi_accom.replication.dominoes.splits import reference_halves
 from kaldi_accom.replication.dominoes.spoken import Pretest, spoken_of
-from kaldi_accom.settings.papers import DominoesPaperSettings
+from kaldi_accom.settings.groups import DominoesPaperSettings
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from kaldi_accom.corpus.row import group_by
 from kaldi_accom.models.discriminant import discriminant_axis
 from kaldi_accom.replication.dominoes.comparison import RateComparison, convergence_rate
 from kaldi_accom.replication.dominoes.spoken import Phones
-from kaldi_accom.settings.papers import DominoesPaperSettings
+from kaldi_accom.settings.groups import DominoesPaperSettings
 
 _WHERE = ("this interaction", "the speaker's pre-test", "the partner's pre-test")
 

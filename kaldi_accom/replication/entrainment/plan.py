@@ -20,7 +20,7 @@ from kaldi_accom.names import listed, safe_name
 from kaldi_accom.pipeline.jobs import Job, Outputs
 from kaldi_accom.replication.entrainment.arguments import Member, Pairing, Tracking
 from kaldi_accom.settings import setting_file
-from kaldi_accom.settings.phonetic import PhoneticSettings
+from kaldi_accom.settings.groups import PhoneticSettings
 from kaldi_accom.settings.studies import DialogueSettings
 
 _HERE = __name__.rpartition(".")[0]

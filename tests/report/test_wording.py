@@ -73,6 +73,13 @@ def test_a_shared_speakers_view_counts_what_the_study_counts(shadowing, tmp_path
     assert f"{count} speaker–model pairs)" in text_of(part(page, name))
 
 
+def test_the_control_groups_difference_in_distance_is_shown_beside_the_shadowers(shadowing):
+    means = shadowing["overall"].query("measure == 'difference_in_distance'")["effect"]
+    shown = text_of(shadowing.report.read_text(encoding="utf-8")).split("The same over the whole study.")[1]
+    assert means.str.endswith("control group").sum() == 1
+    assert "difference in distance, control group" in shown
+
+
 def test_a_noisy_channel_is_flagged_at_its_speaker_only(page, dialogue):
     worst = dialogue["quality"].query("speaker == @NOISY")["snr_db_worst"].min()
     assert f"and {worst:.1f} dB at worst" in text_of(part(page, NOISY))

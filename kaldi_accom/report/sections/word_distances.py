@@ -24,7 +24,7 @@ _CAPTION = (
 def _of_study(tables: Tables) -> Iterator[Block]:
     if "difference_in_distance" in tables["trends"]:
         yield Table(_CAPTION, tables["trends"], _COLUMNS, "trends")
-        means = tables["overall"][tables["overall"]["effect"].str.endswith(": difference_in_distance")]
+        means = tables["overall"][tables["overall"]["effect"].str.contains(": difference_in_distance")]
         count = pairs_column("speaker–model pair")
         columns = columns_for(Column("effect", "measured", in_words), estimate("mean", plain), count)
         yield Table("The same over the whole study.", means, columns, "overall")

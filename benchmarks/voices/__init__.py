@@ -23,6 +23,7 @@ def rows(scratch: Path, chosen: Sequence[str] = ()) -> Iterator[Row]:
             pairs.digits,
             designs.pretests,
             designs.sessions,
+            designs.rooms,
             designs.interactions,
             designs.small_studies,
         ),

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import cycle, product
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ from kaldi_accom.measures.speech import Speech
 from kaldi_accom.measures.word_distance import WordDistance
 
 SHIFT = "from_pretest"
+_ROOMS = ("hiss", "clipping", "reverberation", "codec", "tilt")
 
 
 def _with_pretest(name: str, *change: str | float, posttest: bool = True) -> Parts:
@@ -52,6 +54,13 @@ def pretests() -> Iterator[Row]:
     )
     yield rates.found_speakers("post-test, a fifth", (table.query("interaction != '1'") for table in movers))
     yield rates.found_studies("shift of a fifth in half the speakers", effect_of(judged, SHIFT), 80)
+    for size, share in (("fifth", -0.2), ("tenth", -0.1)):
+        judged = []
+        for pairs in map(random_groups, range(STUDIES)):
+            moved = {name: _with_pretest(name, target, share, "envelope", "whole") for name, target in pairs}
+            judged.append(Study({**study.speakers, **moved}).judge(pairs))
+        found = effect_of(judged, SHIFT)["verdict"] == "diverges"
+        yield rates.share(f"shift of a {size} away, in half the speakers: studies that find it", found, None)
 
     first, last = digit_days("first"), digit_days("last")
     study = Study({name: {"pretest": speech_of(first[name]), "1": speech_of(last[name])} for name in first})
@@ -62,7 +71,7 @@ def sessions() -> Iterator[Row]:
     """A third of the pairs share a bad room or channel, in their pre-test or else in their interaction."""
     names = [name for pair in random_groups(0) for name in pair]
     for bad in ("pretest", "1"):
-        for kind in ("hiss", "clipping", "reverberation", "codec", "tilt"):
+        for kind in _ROOMS:
             judged, tables = [], []
             for touched in (names[:6], names[6:12], names[12:]):
                 good = "1" if bad == "pretest" else "pretest"
@@ -77,6 +86,31 @@ def sessions() -> Iterator[Row]:
             cell = f"shift, shared {kind} in the {'pre-test' if bad == 'pretest' else 'interaction'}"
             yield rates.false_speakers(cell, tables)
             yield rates.false_studies(cell, effect_of(judged, SHIFT))
+
+
+def rooms() -> Iterator[Row]:
+    """Each pair shares one of five bad rooms or channels, which grow worse through the recording."""
+    early, late = (0.55, 0.78), (0.78, 1)
+    sessions = {
+        "is bad, then good": lambda bad, good: (stretch(bad, 0.65, 1), stretch(good, 0.3, 0.65)),
+        "is good, then bad": lambda bad, good: (stretch(good, 0.3, 0.65), stretch(bad, 0.65, 1)),
+        "stays and worsens": lambda bad, _: (stretch(bad, *early), stretch(bad, *late)),
+        "stays and eases": lambda bad, _: (stretch(bad, *late), stretch(bad, *early)),
+    }
+    for (cell, cut), parts in product(sessions.items(), (("pretest", "1"), ("1", "2"))):
+        judged = []
+        for pairs in map(random_groups, range(100, 100 + 2 * STUDIES)):
+            kinds = {name: kind for pair, kind in zip(pairs, cycle(_ROOMS)) for name in pair}
+            both = {name: cut(reader(name, kind), reader(name)) for name, kind in kinds.items()}
+            judged.append(
+                Study({n: dict(zip(parts, own, strict=True)) for n, own in both.items()}).judge(pairs)
+            )
+        cell = f"every pair's room {cell}"
+        if "pretest" in parts:
+            yield from rates.nothing_found(f"shift, {cell}", judged, SHIFT)
+        else:
+            yield rates.false_studies(f"across, {cell}", effect_of(judged, "across_interactions"))
+            yield from rates.nothing_found(f"slope, {cell}", judged)
 
 
 def interactions() -> Iterator[Row]:

@@ -10,6 +10,7 @@ from kaldi_accom.inference.moves import COURSES
 _DECOYS_TO_NOISE = 1.5  # beyond this, something has changed in the recording
 _STRANGERS_TO_DECOYS = 1.8
 _BELIEF = 8  # degrees of freedom that a variance has before any stranger is seen
+_CHANCE_RESEMBLANCE = 0.15  # between two readers who never met, its standard deviation is 0.12
 # Both courses are tried, so each is held to a stricter level: 3.9% and 1.9%, and 5% together.
 PRICE = {"steady": 1.05, "early": 1.2}
 
@@ -29,6 +30,28 @@ def with_errors(moves: pd.DataFrame) -> pd.DataFrame:
         moves.loc[rows.index, "se"] = np.sqrt(variance) * (PRICE[effect] if effect in COURSES else 1)
         moves.loc[rows.index, "dof"] = dof
     return moves
+
+
+def shared_room(moves: pd.DataFrame, lasting: pd.Series | float) -> pd.Series:
+    """How much of each move may come of a room or a channel that both partners' voices hold.
+
+    One that comes or goes looks like as large a move toward, or away from, the speaker's own voice. Between
+    two sessions every speaker leaves their own first one behind, so there it counts only as far as the
+    partner's was like it. One that stays gives the partners a `lasting` resemblance. The speaker's return
+    from a passing state to their usual voice then counts, by that share, as a move toward the partner.
+    """
+    estimate, away = moves["estimate"], moves["away"]
+    most = 1.5 * moves["resemblance"].clip(0).where(~moves["effect"].isin(COURSES), np.inf)
+    changing = np.minimum(-np.sign(estimate) * away, most)
+    staying = 1.5 * np.maximum(lasting, 0) * (away - estimate) * (estimate > 0)
+    return np.fmax(changing, staying).clip(0, estimate.abs()).fillna(0)
+
+
+def lasting_resemblance(moves: pd.DataFrame) -> pd.Series:
+    """For shifts: the mean over the study, or a pair's own where that is more than chance would give."""
+    own = moves["resemblance"].replace(np.inf, np.nan)
+    usual = own.groupby(moves["effect"]).transform("mean")
+    return np.maximum(usual, own - _CHANCE_RESEMBLANCE).mask(moves["effect"].isin(COURSES), 0)
 
 
 def _from_strangers(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

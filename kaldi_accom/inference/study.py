@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kaldi_accom.corpus.tracks import POSTTEST
-from kaldi_accom.inference.errors import PRICE
+from kaldi_accom.inference.errors import PRICE, shared_room
 from kaldi_accom.inference.findings import likeliest, with_intervals, with_verdicts
 from kaldi_accom.inference.line import along_line
 from kaldi_accom.inference.moves import ACROSS, COURSES, SHIFT
@@ -90,12 +90,16 @@ def mean_move(rows: pd.DataFrame) -> dict:
         spreads.append(by_item[by_item != 0])
     parts += [(max(_spread(sums) - chance, 0), max(len(sums) - 1, 1)) for sums in spreads]
     variances, dofs = np.transpose(parts)
+    # A room that is too faint to show in any one pair still shows in the means, and moves them all one way.
+    away, resemblance = weight[heard] @ rows.loc[heard, ["away", "resemblance"]].to_numpy(float)
+    mean = rows[["effect"]][:1].assign(estimate=weight @ estimate, away=away, resemblance=resemblance)
+    room = shared_room(mean, resemblance if np.isfinite(resemblance) else 0).item()
     return {
         "n_pairs": rows["pair"].nunique(),
         "estimate": weight @ estimate,
         "se": np.sqrt(variances.sum()),
         "dof": variances.sum() ** 2 / np.sum(variances**2 / dofs),
-        "doubt": np.abs(weight) @ rows["doubt"].to_numpy(float),
+        "doubt": max(np.abs(weight) @ rows["doubt"].to_numpy(float), room),
         "checked": np.abs(weight) @ rows["checked"].to_numpy(bool) >= np.abs(weight).sum() / 2,
     }
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kaldi_accom.inference.columns import WHO
-from kaldi_accom.inference.errors import with_errors
+from kaldi_accom.inference.errors import lasting_resemblance, shared_room, with_errors
 from kaldi_accom.inference.findings import likeliest, with_intervals, with_verdicts
 from kaldi_accom.inference.moves import ACROSS, COURSES, SHIFT
 from kaldi_accom.inference.study import study_tests
@@ -40,7 +40,8 @@ def judge(moves: pd.DataFrame) -> Verdicts:
         1 + np.sum(np.sign(row.estimate) * np.subtract(row.null, row.value) > 0) if len(row.null) else np.nan
         for row in moves.itertuples()
     ]
-    tests = with_intervals(moves.assign(doubt=np.maximum(moves["doubt"], _shared_room(moves))))
+    room = shared_room(moves, lasting_resemblance(moves))
+    tests = with_intervals(moves.assign(doubt=np.maximum(moves["doubt"], room)))
     slopes = _by_family(likeliest(tests[tests["effect"].isin(COURSES)], WHO))
     # A drift may point at the partner by chance. A real move also leaves the speaker's own voice behind.
     stray = slopes["verdict"].isin([CONVERGES, DIVERGES]) & (slopes["away"] * slopes["estimate"] < 0)
@@ -60,17 +61,6 @@ def judge(moves: pd.DataFrame) -> Verdicts:
     overall = study_tests(moves)[["effect", *_TEST, "n_pairs", "kind", "speaker", "course"]]
     both = pd.concat([slopes.assign(effect="slope"), shifts])
     return Verdicts(speakers, overall, _strangers(both), _leaders(tests))
-
-
-def _shared_room(moves: pd.DataFrame) -> pd.Series:
-    """How much of each move may be a room that both partners' voices hold, as it comes or goes.
-
-    That looks like as large a move toward, or away from, the speaker's own voice. Between two sessions every
-    speaker leaves their own first one behind, so there it counts only as far as the partner's was like it.
-    """
-    toward_own = (-np.sign(moves["estimate"]) * moves["away"]).clip(0, moves["estimate"].abs())
-    most = 1.5 * moves["resemblance"].clip(0).where(~moves["effect"].isin(COURSES), np.inf)
-    return np.minimum(toward_own, most).fillna(0)
 
 
 def _by_family(tests: pd.DataFrame) -> pd.DataFrame:

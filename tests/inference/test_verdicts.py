@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kaldi_accom.inference.moves import estimate_moves
+from kaldi_accom.inference.moves import SHIFT, estimate_moves
 from kaldi_accom.inference.power import Pilot, forecast
 from kaldi_accom.inference.scores import Compared, TokenScores
 from kaldi_accom.inference.verdicts import judge
@@ -95,6 +95,31 @@ def test_the_studys_interval_grows_when_pairs_differ():
     alike = main(judge(pairs(rng, 8, (0.2, 0.2))))
     unlike = main(judge(pd.concat(moves(rng, f"A{n}", f"B{n}", str(n), 1.6 * (n == 0)) for n in range(8))))
     assert alike["verdict"] == "converges" and unlike["verdict"] == "no evidence"
+
+
+def shifts(size, away, resemblance):
+    """Nine pairs' verdicts, if everybody's move from a pre-test has this size and these signs of a room."""
+    rows = pairs(np.random.default_rng(9), 9, (size, size)).query("effect == 'steady'")
+    return judge(rows.assign(effect=SHIFT, away=away, resemblance=resemblance))
+
+
+@pytest.mark.parametrize(
+    ("size", "away", "verdict"),
+    [(-0.1, 0.4, "diverges"), (0.1, 0.6, "converges")],
+    ids=["a room that was only in the pre-test", "a room that stays"],
+)
+def test_a_room_that_every_pair_shares_is_no_finding_of_the_study(size, away, verdict):
+    assert main(shifts(size, away, resemblance=0.12))["verdict"] == "drifts"
+    assert main(shifts(size, away, resemblance=0))["verdict"] == verdict
+
+
+def test_a_lasting_room_calls_no_speaker_and_hides_no_move_that_is_all_toward_the_partner():
+    assert "converges" not in set(shifts(0.25, 0.8, resemblance=0.3).speakers["shift_verdict"])
+    assert (shifts(0.25, 0.25, resemblance=0.3).speakers["shift_verdict"] == "converges").mean() > 0.8
+
+
+def test_a_measure_that_knows_no_resemblance_keeps_its_finding():
+    assert main(shifts(0.1, 0.6, resemblance=np.inf))["verdict"] == "converges"
 
 
 def test_the_one_who_moved_more_is_named_with_an_interval():

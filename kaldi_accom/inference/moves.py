@@ -31,6 +31,7 @@ class Move:
     value: float = np.nan
     noise: float = np.nan  # the variance that it would have if the voice did not wander
     doubt: float = 0.0  # how much of it a room or a channel that the partners share could explain
+    alike: float = 0.0  # the slope that would come of their recordings changing alike, beyond a stranger's
     away: float = np.nan  # the move away from their own voice
     resemblance: float = np.inf
     bias: float = 0.0  # see `_bias`
@@ -100,6 +101,7 @@ def _measured(fit: _Fit, scores: TokenScores, who: Compared, index: int, part: i
         alike = scores.alike[part]
         traits.append(np.r_[alike[index], alike[strangers] * scale])
         if effect in COURSES:
+            known["alike"] = alike[index] - (alike[strangers].mean() * scale if len(null) else 0)
             known["doubt"] = _doubt(alike[index], alike[strangers] * scale, alike[decoys] * scale)
     if line:
         known.update(line_change=fit.values[-1], line_own=line.own, line_partner=line.partners[index])

@@ -90,10 +90,7 @@ def mean_move(rows: pd.DataFrame) -> dict:
         spreads.append(by_item[by_item != 0])
     parts += [(max(_spread(sums) - chance, 0), max(len(sums) - 1, 1)) for sums in spreads]
     variances, dofs = np.transpose(parts)
-    # A room that is too faint to show in any one pair still shows in the means, and moves them all one way.
-    away, resemblance = weight[heard] @ rows.loc[heard, ["away", "resemblance"]].to_numpy(float)
-    mean = rows[["effect"]][:1].assign(estimate=weight @ estimate, away=away, resemblance=resemblance)
-    room = shared_room(mean, resemblance if np.isfinite(resemblance) else 0).item()
+    room = _room_of_every_pair(rows[heard], weight[heard], weight @ estimate)
     return {
         "n_pairs": rows["pair"].nunique(),
         "estimate": weight @ estimate,
@@ -102,6 +99,13 @@ def mean_move(rows: pd.DataFrame) -> dict:
         "doubt": max(np.abs(weight) @ rows["doubt"].to_numpy(float), room),
         "checked": np.abs(weight) @ rows["checked"].to_numpy(bool) >= np.abs(weight).sum() / 2,
     }
+
+
+def _room_of_every_pair(rows: pd.DataFrame, weight: np.ndarray, estimate: float) -> float:
+    """A room too faint to show in any one pair still shows in the means, and moves them all one way."""
+    away, resemblance, alike = weight @ rows[["away", "resemblance", "alike"]].to_numpy(float)
+    mean = rows[["effect"]][:1].assign(estimate=estimate, away=away, resemblance=resemblance)
+    return shared_room(mean, resemblance if np.isfinite(resemblance) else 0).item() + 1.5 * max(alike, 0)
 
 
 def _spread(sums: np.ndarray) -> float:

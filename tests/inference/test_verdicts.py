@@ -118,6 +118,14 @@ def test_a_lasting_room_calls_no_speaker_and_hides_no_move_that_is_all_toward_th
     assert (shifts(0.25, 0.25, resemblance=0.3).speakers["shift_verdict"] == "converges").mean() > 0.8
 
 
+def test_recordings_that_all_change_a_little_alike_are_no_slope_of_the_study():
+    rows = pairs(np.random.default_rng(9), 9, (0.06, 0.06))
+    assert [main(judge(rows.assign(alike=alike)))["verdict"] for alike in (0, 0.04)] == [
+        "converges",
+        "drifts",
+    ]
+
+
 def test_a_measure_that_knows_no_resemblance_keeps_its_finding():
     assert main(shifts(0.1, 0.6, resemblance=np.inf))["verdict"] == "converges"
 

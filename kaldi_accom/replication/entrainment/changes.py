@@ -90,7 +90,7 @@ def changes_of(places: pd.DataFrame, verdicts: pd.DataFrame, moves: pd.DataFrame
     table = places.astype(texts).merge(pd.concat(shares).astype(texts))
     gaps = gaps.rename(columns={"pair": "compared_as"})
     table = table.merge(gaps.astype(dict.fromkeys(gaps.columns.drop("line_gap"), str)), "left")
-    gap = table["gap"].fillna(table["line_gap"]).to_numpy(float)
+    gap = table["gap"].fillna(table["line_gap"].astype(float)).to_numpy(float)
     logarithmic = table["logarithmic"].to_numpy(bool)
     share, low, high, se, level = table[["share", "low", "high", "se", "level"]].to_numpy(float).T
     made = {name: course(np.linspace(0, 1, 101)).mean() for name, course in COURSES.items()}

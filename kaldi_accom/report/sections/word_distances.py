@@ -25,7 +25,7 @@ def _of_study(tables: Tables) -> Iterator[Block]:
     if "difference_in_distance" in tables["trends"]:
         yield Table(_CAPTION, tables["trends"], _COLUMNS, "trends")
         means = tables["overall"][tables["overall"]["effect"].str.contains(": difference_in_distance")]
-        count = pairs_column("speaker–model pair")
+        count = pairs_column("speaker")
         columns = columns_for(Column("effect", "measured", in_words), estimate("mean", plain), count)
         yield Table("The same over the whole study.", means, columns, "overall")
         hint = "To ask listeners which token sounds more like the model talker's, use `kaldi-accom axb`."

@@ -43,23 +43,26 @@ def pretests() -> Iterator[Row]:
     judged = [study.judge(random_groups(seed)) for seed in range(PAIRINGS)]
     yield from rates.nothing_found("shift, nothing planted", judged, SHIFT)
     yield rates.false_studies("post-test, nothing planted", effect_of(judged, "at_posttest"))
-    judged, movers = [], []
-    for seed in range(STUDIES):
-        pairs = random_groups(seed)
-        moved = {name: _with_pretest(name, target, 0.2, "envelope", "whole") for name, target in pairs}
-        judged.append(Study({**study.speakers, **moved}).judge(pairs))
-        movers.append(speakers_of(judged[-1], moved, shift=True))
+    pairings = [random_groups(seed) for seed in range(STUDIES)]
+
+    def shifted(share: float) -> Iterator[Verdicts]:
+        """The first of each pair moves."""
+        for pairs in pairings:
+            moved = {name: _with_pretest(name, target, share, "envelope", "whole") for name, target in pairs}
+            yield Study({**study.speakers, **moved}).judge(pairs)
+
+    judged = list(shifted(0.2))
+    movers = [
+        speakers_of(own, [name for name, _ in pairs], shift=True)
+        for own, pairs in zip(judged, pairings, strict=True)
+    ]
     yield rates.found_speakers(
         "shift of a fifth", (table.query("interaction == '1'") for table in movers), 80
     )
     yield rates.found_speakers("post-test, a fifth", (table.query("interaction != '1'") for table in movers))
     yield rates.found_studies("shift of a fifth in half the speakers", effect_of(judged, SHIFT), 80)
     for size, share in (("fifth", -0.2), ("tenth", -0.1)):
-        judged = []
-        for pairs in map(random_groups, range(STUDIES)):
-            moved = {name: _with_pretest(name, target, share, "envelope", "whole") for name, target in pairs}
-            judged.append(Study({**study.speakers, **moved}).judge(pairs))
-        found = effect_of(judged, SHIFT)["verdict"] == "diverges"
+        found = effect_of(shifted(share), SHIFT)["verdict"] == "diverges"
         yield rates.share(f"shift of a {size} away, in half the speakers: studies that find it", found, None)
 
     first, last = digit_days("first"), digit_days("last")

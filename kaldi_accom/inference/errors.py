@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kaldi_accom.inference.line import line_errors, shared_drift
-from kaldi_accom.inference.moves import COURSES
+from kaldi_accom.inference.moves import COURSES, ROOM_MARGIN
 
 # Measured on readers who heard nobody. Each is a ratio of variances.
 _DECOYS_TO_NOISE = 1.5  # beyond this, something has changed in the recording
@@ -41,9 +41,9 @@ def shared_room(moves: pd.DataFrame, lasting: pd.Series | float) -> pd.Series:
     from a passing state to their usual voice then counts, by that share, as a move toward the partner.
     """
     estimate, away = moves["estimate"], moves["away"]
-    most = 1.5 * moves["resemblance"].clip(0).where(~moves["effect"].isin(COURSES), np.inf)
+    most = ROOM_MARGIN * moves["resemblance"].clip(0).where(~moves["effect"].isin(COURSES), np.inf)
     changing = np.minimum(-np.sign(estimate) * away, most)
-    staying = 1.5 * np.maximum(lasting, 0) * (away - estimate) * (estimate > 0)
+    staying = ROOM_MARGIN * np.maximum(lasting, 0) * (away - estimate) * (estimate > 0)
     return np.fmax(changing, staying).clip(0, estimate.abs()).fillna(0)
 
 

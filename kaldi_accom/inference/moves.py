@@ -13,6 +13,7 @@ from kaldi_accom.inference.scores import Compared, TokenScores
 COURSES = {"steady": lambda along: along, "early": lambda along: -np.expm1(-along / 0.15)}
 SHIFT, ACROSS = "shift", "across"  # from the pre-test; from the first interaction to the last
 FEWEST_TOKENS = 8
+ROOM_MARGIN = 1.5  # no sign of a shared room is measured exactly, so each counts for this much more
 _MANY_STRANGERS = 8
 _CYCLES = np.arange(3, 11)  # in halves: swings that are quicker than a move, and slower than a turn
 _ITEM_GROUPS = 24
@@ -116,9 +117,9 @@ def _measured(fit: _Fit, scores: TokenScores, who: Compared, index: int, part: i
 
 
 def _doubt(partner: float, strangers: np.ndarray, decoys: np.ndarray) -> float:
-    """From how alike the speaker's recording and each other's changed. That is not measured exactly."""
+    """From how alike the speaker's recording and each other's changed."""
     chance = 1.5 * np.median(np.abs(strangers if len(strangers) > 1 else decoys))
-    return 1.5 * max(partner - 2 * chance, 0)
+    return ROOM_MARGIN * max(partner - 2 * chance, 0)
 
 
 def _bias(null: np.ndarray, traits: list[np.ndarray]) -> float:

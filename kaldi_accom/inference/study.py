@@ -10,7 +10,7 @@ from kaldi_accom.corpus.tracks import POSTTEST
 from kaldi_accom.inference.errors import PRICE, shared_room
 from kaldi_accom.inference.findings import likeliest, with_intervals, with_verdicts
 from kaldi_accom.inference.line import along_line
-from kaldi_accom.inference.moves import ACROSS, COURSES, SHIFT
+from kaldi_accom.inference.moves import ACROSS, COURSES, ROOM_MARGIN, SHIFT
 
 MAIN, SHARED, FACING, KIND = "main", "shared speaker", "facing a shared speaker", "kind of voice"
 _COLUMNS = ["effect", "kind", "speaker", "course", "n_pairs", "estimate", "se", "dof", "doubt", "checked"]
@@ -105,7 +105,8 @@ def _room_of_every_pair(rows: pd.DataFrame, weight: np.ndarray, estimate: float)
     """A room too faint to show in any one pair still shows in the means, and moves them all one way."""
     away, resemblance, alike = weight @ rows[["away", "resemblance", "alike"]].to_numpy(float)
     mean = rows[["effect"]][:1].assign(estimate=estimate, away=away, resemblance=resemblance)
-    return shared_room(mean, resemblance if np.isfinite(resemblance) else 0).item() + 1.5 * max(alike, 0)
+    lasting = resemblance if np.isfinite(resemblance) else 0
+    return shared_room(mean, lasting).item() + ROOM_MARGIN * max(alike, 0)
 
 
 def _spread(sums: np.ndarray) -> float:

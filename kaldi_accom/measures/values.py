@@ -120,7 +120,7 @@ class ValueMeasure:
     @property
     def fewest(self) -> int:
         """The tokens that it takes to show a partner's value of a label."""
-        return FEWEST_TOKENS if isinstance(self, Pattern) and not self.by_word else 1
+        return 1
 
     def learn(self, sample: Iterable[Speech]) -> None:
         """Nothing comes from the study as a whole."""
@@ -169,6 +169,10 @@ class Level(ValueMeasure):
 
 class Pattern(ValueMeasure):
     """How far a speaker's values for each vowel, or each word, come to rise and fall as the partner's do."""
+
+    @property
+    def fewest(self) -> int:
+        return 1 if self.by_word else FEWEST_TOKENS
 
     def describe(self) -> str:
         over = "Values word by word" if self.by_word else "Formants vowel by vowel"

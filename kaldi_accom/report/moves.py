@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from kaldi_accom.corpus.tracks import NAMES
+from kaldi_accom.inference.columns import WHO
 from kaldi_accom.inference.words import CONVERGES, DIVERGES, DRIFTS, NO_EVIDENCE, NOT_CHECKED, TOO_LITTLE
 from kaldi_accom.report.charts.looks import look_of
 from kaldi_accom.report.tables import Row
@@ -13,8 +13,7 @@ from kaldi_accom.report.wording import occasion
 VERDICTS = (CONVERGES, DIVERGES, DRIFTS, NO_EVIDENCE, NOT_CHECKED, TOO_LITTLE)  # the most telling first
 FOUND = (CONVERGES, DIVERGES)
 TELLING = (*FOUND, DRIFTS)
-KEY = [*NAMES, "partner"]
-TEST_KEY = [*KEY, "effect"]
+TEST_KEY = [*WHO, "effect"]
 ESTIMATE = ["estimate", "ci_low", "ci_high"]
 EFFECTS = {"shift": "from the pre-test", "slope": "within the interaction"}
 _TEST = [*ESTIMATE, "detectable", "p", "q", "verdict", "reason", "partner_rank"]
@@ -31,7 +30,7 @@ def moves(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 def stacked(tests: pd.DataFrame) -> pd.DataFrame:
     """From a table like trends.csv. `effect` is "shift" or "slope", and the rest are named alike for both."""
-    kept = tests[tests.columns.intersection([*KEY, "measure", "n_non_partners"])]
+    kept = tests[tests.columns.intersection([*WHO, "measure", "n_non_partners"])]
     kept = kept.assign(heard=tests["heard"].astype(bool) if "heard" in tests else True)
     shifts = tests.reindex(columns=list(_SHIFT)).drop(columns="shift_estimate").rename(columns=_SHIFT)
     slopes = tests.rename(columns={"slope": "estimate"}).reindex(columns=[*_TEST, "course"])
